@@ -1,0 +1,1 @@
+"""Hardware only: scanners, image files, relays and their twins."""

@@ -1,0 +1,1 @@
+"""The store: people, hands, schedules, the event log, roster files and backups."""

@@ -1,0 +1,1 @@
+"""Door access by hand recognition on a flatbed scanner."""

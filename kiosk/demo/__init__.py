@@ -1,0 +1,1 @@
+"""Generated hands, for the demo, the tests and the benchmark."""

@@ -1,0 +1,1 @@
+"""The capture loop, access policy, enrolling and refitting. Publishes events; knows no face."""

@@ -1,0 +1,1 @@
+"""Hand to template, scores, error curves and threshold. Pure, like vision."""

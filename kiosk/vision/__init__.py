@@ -1,0 +1,1 @@
+"""Pixels to a normalized hand, or a reason to retry. Pure: no I/O, clock or settings."""
