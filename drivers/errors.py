@@ -1,0 +1,13 @@
+"""What can go wrong at the hardware's edge. Every message says what to do next."""
+
+
+class DeviceError(Exception):
+    """A scanner or relay is absent, silent or faulty. Using it again retries from the start."""
+
+
+class IncompleteScan(DeviceError):
+    """One scan was cut short. The scanner itself may be well."""
+
+
+class BadImage(Exception):
+    """A file holds no picture that can be used."""

@@ -1,0 +1,328 @@
+"""The config file, checked. docs/configuration.md explains every key."""
+
+import difflib
+import ipaddress
+import re
+import tomllib
+import zoneinfo
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+MAX_CHARACTERS = 1_000_000  # far beyond any real config file
+RELAY_SECTION = re.compile(r"^[ \t]*\[ *relay *\].*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL)
+CENTURY_DAYS = 36_500
+SQLITE = "sqlite:///"
+CONSENT_NOTICE = (
+    "This site uses a scan of your hand to recognise you at its doors, and for nothing else. "
+    "The scans taken now are stored encrypted; scans taken at the door are not kept. "
+    "Each attempt to enter is logged. You may use a PIN instead, "
+    "and you may withdraw at any time and have your hand erased."
+)
+
+
+class SettingsError(Exception):
+    """The config file cannot be used. The message is one line that names the file and the cause."""
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _address(text: object) -> Address:
+    try:
+        parts = urlsplit(f"//{text}")
+        host = ipaddress.ip_address("127.0.0.1" if parts.hostname == "localhost" else parts.hostname or "")
+        if parts.port is not None and parts.netloc == str(text):
+            return Address(str(host), parts.port)
+    except ValueError:
+        pass
+    raise ValueError('should be an IP address and a port, such as "127.0.0.1:8470"')
+
+
+def _beside_file(path: str | Path, info: ValidationInfo) -> Path:
+    if not isinstance(path, str | Path) or not path or not str(path).isprintable():
+        raise ValueError("should be a path in quotes")
+    return Path(info.context or "", path)
+
+
+def _threshold(value: object) -> Literal["eer"] | float:
+    if str(value).lower() == "eer":
+        return "eer"
+    if isinstance(value, int | float) and not isinstance(value, bool) and -1 <= value <= 1:
+        return float(value)
+    raise ValueError('should be "eer" or a score between -1 and 1; higher is stricter')
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("should be one line of plain text")
+    return text
+
+
+ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+Line = Annotated[str, Field(max_length=500), AfterValidator(_printable)]
+File = Annotated[Path, PlainValidator(_beside_file)]
+Listen = Annotated[Address, PlainValidator(_address)]
+Threshold = Annotated[Literal["eer"] | float, PlainValidator(_threshold)]
+Terminal = Annotated[int, Field(ge=1, le=8)]  # as printed on the relay board
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", strict=True, allow_inf_nan=False, validate_default=True
+    )
+
+
+class SiteSettings(Section):
+    timezone: Line = ""
+    consent_notice: str = Field(CONSENT_NOTICE, pattern=r"\S", max_length=20_000)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        if not name:
+            return name
+        zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+        if name.lower() not in zones:
+            raise ValueError('should be a time zone such as "Europe/Istanbul", or "" for this machine\'s')
+        return zones[name.lower()]
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+
+
+class ScannerSettings(Section):
+    driver: Annotated[Literal["sane", "folder"], ANY_CASE] = "sane"
+    device: Line = ""
+    trigger: Annotated[Literal["auto", "button", "input", "presence", "screen"], ANY_CASE] = "auto"
+    options: dict[str, Any] = {}
+    dpi: float | None = Field(None, ge=20, le=2400)
+    deadline_seconds: float = Field(60, ge=0.5, le=600)
+    poll_seconds: float = Field(0.1, ge=0.01, le=5)
+    presence_seconds: float = Field(1, ge=0.01, le=600)
+
+    @field_validator("device")
+    @classmethod
+    def _folder_beside_file(cls, device: str, info: ValidationInfo) -> str:
+        if info.data.get("driver") != "folder":
+            return device
+        if not device:
+            raise ValueError("should name the folder that scans are dropped into")
+        return str(_beside_file(device, info))
+
+    @field_validator("options")
+    @classmethod
+    def _plain_options(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if not all(isinstance(value, str | int | float) for value in options.values()):
+            raise ValueError("should hold only text, numbers, true and false")
+        if "filename" in options:  # the picture that SANE's pnm backend serves
+            return options | {"filename": str(_beside_file(options["filename"], info))}
+        return options
+
+
+class RelaySettings(Section):
+    driver: Annotated[Literal["none", "modbus", "lcus", "osdp", "virtual"], ANY_CASE] = "none"
+    port: File | None = None
+    baud: Literal[4800, 9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    address: int = Field(1, ge=0, le=247)
+    channel: Terminal = 1
+    trigger_input: Terminal | None = None
+    contact_input: Terminal | None = None
+    exit_input: Terminal | None = None
+    osdp_key_file: File = Path("osdp.key")
+    card_bits: Literal[26, 34, 37] = 26
+
+    @property
+    def inputs(self) -> list[int]:
+        return [number for number in (self.trigger_input, self.contact_input, self.exit_input) if number]
+
+    @model_validator(mode="after")
+    def _fits_the_board(self) -> Self:
+        if self.driver in ("modbus", "lcus", "osdp") and not self.port:
+            raise ValueError(f'driver "{self.driver}" needs a port; `hand-kiosk doctor` lists them')
+        if self.driver == "modbus" and self.address == 0:
+            raise ValueError("address 0 would switch every Modbus board on the line; use the board's own")
+        if self.driver == "osdp" and self.address > 126:
+            raise ValueError("an OSDP address is at most 126")
+        if self.inputs and self.driver not in ("modbus", "virtual"):
+            raise ValueError(f'driver "{self.driver}" has no inputs; only a Modbus board has')
+        if len(set(self.inputs)) < len(self.inputs):
+            raise ValueError("trigger_input, contact_input and exit_input should be different inputs")
+        return self
+
+
+class DoorSettings(Section):
+    name: Line = Field("main", pattern=r"\S", max_length=64)
+    mode: Annotated[Literal["hand", "id+hand"], ANY_CASE] = "hand"
+    unlock_seconds: float = Field(3, ge=0.1, le=60)
+    held_open_seconds: float = Field(30, ge=0.1, le=3600)
+
+
+class MatchingSettings(Section):
+    matcher: Annotated[Literal["fused", "ica2"], ANY_CASE] = "fused"
+    threshold: Threshold = "eer"
+    verify_threshold: Threshold = "eer"
+    max_stranger_rate: float = Field(0.0001, ge=1e-12, le=0.05)
+
+
+class StoreSettings(Section):
+    url: Line = Field(f"{SQLITE}kiosk.db", repr=False)  # may hold a password
+    key_file: File = Path("kiosk.key")
+
+    @field_validator("url")
+    @classmethod
+    def _lasting_database(cls, url: str, info: ValidationInfo) -> str:
+        if url.startswith(("postgresql://", "postgresql+psycopg://")):
+            return url
+        file = url.removeprefix(SQLITE)
+        if file in (url, "", ":memory:") or "?" in file:
+            raise ValueError(f'should be "{SQLITE}FILE" or "postgresql://USER:PASSWORD@HOST/DATABASE"')
+        return SQLITE + str(_beside_file(file, info)).replace("%", "%25").replace("?", "%3F")
+
+    @property
+    def sqlite_file(self) -> Path | None:
+        return Path(unquote(self.url.removeprefix(SQLITE))) if self.url.startswith(SQLITE) else None
+
+
+class WebSettings(Section):
+    listen: Listen = Field("127.0.0.1:8470")  # type: ignore[assignment]
+    desk_listen: Listen | None = None
+    certificate: File = Path("desk.crt")
+    key: File = Path("desk.key")
+    session_minutes: float = Field(30, ge=1, le=1440)
+
+    @field_validator("listen")
+    @classmethod
+    def _loopback(cls, address: Address) -> Address:
+        if not ipaddress.ip_address(address.host).is_loopback:
+            raise ValueError("should be a loopback address; desk_listen serves the desk to the network")
+        return address
+
+
+class RetentionSettings(Section):
+    hands_after_validity_days: int = Field(30, ge=1, le=CENTURY_DAYS)
+    hands_unused_days: int = Field(1095, ge=1, le=CENTURY_DAYS)
+    events_days: int = Field(730, ge=1, le=CENTURY_DAYS)
+
+
+class MqttSettings(Section):
+    host: Line = ""
+    port: int = Field(1883, ge=1, le=65535)
+    topic: Line = Field("hand-kiosk", pattern=r"^[^#+$][^#+]*$")
+    username: Line = ""
+    password: Line = Field("", repr=False)
+    tls: bool = False
+    ca_file: File | None = None
+
+
+class Settings(Section):
+    site: SiteSettings = SiteSettings()
+    scanner: ScannerSettings = ScannerSettings()
+    relay: RelaySettings = RelaySettings()
+    door: DoorSettings = DoorSettings()
+    matching: MatchingSettings = MatchingSettings()
+    store: StoreSettings = StoreSettings()
+    web: WebSettings = WebSettings()
+    retention: RetentionSettings = RetentionSettings()
+    mqtt: MqttSettings = MqttSettings()
+
+    @model_validator(mode="after")
+    def _trigger_is_wired(self) -> Self:
+        if self.scanner.trigger == "input" and not self.relay.trigger_input:
+            raise ValueError('scanner.trigger = "input" needs relay.trigger_input, the input\'s number')
+        return self
+
+
+def load_settings(file: Path) -> Settings:
+    """Every setting, with its paths made absolute."""
+    # An absent section is checked as an empty one, so that its default paths also lie beside the file.
+    return _checked(file, {section: {} for section in Settings.model_fields} | _parse(file, _read(file)))
+
+
+def load_relay_settings(file: Path) -> RelaySettings:
+    """`[relay]` alone: the door must be lockable whatever is wrong with the rest of the file."""
+    text = _read(file)
+    try:
+        tables = _parse(file, text)
+    except SettingsError:
+        if not (section := RELAY_SECTION.search(text)):
+            raise
+        tables = _parse(file, "\n" * text.count("\n", 0, section.start()) + section[0])
+    if "relay" not in tables:  # perhaps misspelt, which must not pass for "no relay"
+        return load_settings(file).relay
+    return _checked(file, {"relay": tables["relay"]}).relay
+
+
+def _read(file: Path) -> str:
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_CHARACTERS + 1)
+    except FileNotFoundError:
+        raise SettingsError(
+            f"{file} does not exist. Make a site with `hand-kiosk init DIR`, or name one with --config."
+        ) from None
+    except OSError as error:
+        raise SettingsError(f"{file} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{file} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    if len(text) > MAX_CHARACTERS:
+        raise SettingsError(f"{file} is too long for a config file (over {MAX_CHARACTERS:,} characters).")
+    return text
+
+
+def _parse(file: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{file} is not valid TOML: {error}.") from None
+
+
+def _checked(file: Path, tables: dict[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(tables, context=file.resolve().parent)
+    except ValidationError as error:
+        raise SettingsError(f"{file}: {'; '.join(map(_explain, error.errors()))}.") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    """Name the key and the fault, but never the value, which may be a password."""
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return f"unknown key {key!r}{_suggestion(key)}"
+    if error["type"] == "model_type":
+        return f"{key} should be a section, headed [{key}]"
+    if error["type"] == "string_pattern_mismatch":
+        return f"{key} is empty or holds a character that it may not"
+    fault = re.sub(r"^(Value error,|Input|String) ", "", error["msg"])
+    return f"{key}: {fault}" if key else fault
+
+
+def _suggestion(unknown: str) -> str:
+    sections = Settings().model_dump(warnings=False)
+    keys = [f"{section}.{key}" for section in sections for key in sections[section]]
+    misplaced = [key for key in keys if key.endswith("." + unknown.lower().rpartition(".")[2])]
+    close = misplaced or difflib.get_close_matches(unknown.lower(), [*sections, *keys], n=1)
+    return f" (did you mean {' or '.join(close)}?)" if close else ""
