@@ -1,0 +1,81 @@
+"""How every command reaches its site, and how it reports what went wrong."""
+
+import getpass
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from enrollment.errors import SiteError, StoreError
+from enrollment.text import printable
+
+if TYPE_CHECKING:
+    from enrollment.store import Store
+    from kiosk.settings import Settings
+
+REFUSED = 1
+MISCONFIGURED = 2
+
+
+def fail(message: str, code: int = REFUSED) -> NoReturn:
+    typer.echo(printable(message), err=True)
+    raise typer.Exit(code)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Turn the errors that a user can act on into one line and an exit code."""
+    from kiosk.settings import SettingsError
+
+    try:
+        yield
+    except (SettingsError, SiteError) as error:
+        fail(str(error), MISCONFIGURED)
+    except StoreError as error:
+        fail(str(error))
+    except BrokenPipeError:  # as in `log | head`; Typer ends quietly
+        raise
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+
+
+def load(context: typer.Context) -> "Settings":
+    from kiosk.settings import load_settings
+
+    with reporting():
+        return load_settings(context.obj)
+
+
+def connect(settings: "Settings") -> "Store":
+    from enrollment.store import open_store
+
+    return open_store(settings.store.url, settings.store.key_file, settings.door.name)
+
+
+@contextmanager
+def opened(context: typer.Context) -> Iterator[tuple["Settings", "Store"]]:
+    settings = load(context)
+    with reporting(), connect(settings) as store:
+        yield settings, store
+
+
+def actor() -> str:
+    """Who the log says ran this command."""
+    try:
+        user = os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        user = str(os.getuid())
+    return f"cli:{printable(user)}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain columns, one row a line, in which nobody's text is taken for markup or an escape code."""
+    from rich.cells import cell_len
+
+    lines = [["" if cell is None else printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        typer.echo("  ".join(cells).rstrip())
