@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from drivers.errors import BadImage
 from drivers.scanner import NATIVE_DPI, Scan
@@ -46,7 +46,7 @@ def decode_image(data: bytes, dpi: float | None = None) -> Scan:
             return Scan(_eight_bit_pixels(image), dpi)
     except BadImage:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadImage("The file is not a readable PNG, JPEG, TIFF, BMP or PNM image.") from None
     except Image.DecompressionBombError:
         raise BadImage(TOO_MANY_PIXELS) from None
@@ -76,7 +76,7 @@ def _read_deep_ppm_natively(image: Image.Image) -> None:
 
 def _eight_bit_pixels(image: Image.Image) -> NDArray[np.uint8]:
     if image.mode.startswith("I;16") or (image.mode == "I" and image.format != "TIFF"):
-        return (np.asarray(image) >> 8).astype(np.uint8)
+        return np.array(np.asarray(image) >> 8, np.uint8)
     if image.mode in ("I", "F"):
         raise BadImage("The image has 32-bit or signed samples. Save it with 8 or 16 bits.")
     grey, palette = image.mode in ("1", "L", "LA"), image.mode in ("P", "PA")

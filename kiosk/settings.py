@@ -97,7 +97,7 @@ class Section(BaseModel):
 
 class SiteSettings(Section):
     timezone: Line = ""
-    consent_notice: str = Field(CONSENT_NOTICE, pattern=r"\S", max_length=20_000)
+    consent_notice: str = Field(default=CONSENT_NOTICE, pattern=r"\S", max_length=20_000)
 
     @field_validator("timezone")
     @classmethod
@@ -119,10 +119,10 @@ class ScannerSettings(Section):
     device: Line = ""
     trigger: Annotated[Literal["auto", "button", "input", "presence", "screen"], ANY_CASE] = "auto"
     options: dict[str, Any] = {}
-    dpi: float | None = Field(None, ge=20, le=2400)
-    deadline_seconds: float = Field(60, ge=0.5, le=600)
-    poll_seconds: float = Field(0.1, ge=0.01, le=5)
-    presence_seconds: float = Field(1, ge=0.01, le=600)
+    dpi: float | None = Field(default=None, ge=20, le=2400)
+    deadline_seconds: float = Field(default=60, ge=0.5, le=600)
+    poll_seconds: float = Field(default=0.1, ge=0.01, le=5)
+    presence_seconds: float = Field(default=1, ge=0.01, le=600)
 
     @field_validator("device")
     @classmethod
@@ -147,7 +147,7 @@ class RelaySettings(Section):
     driver: Annotated[Literal["none", "modbus", "lcus", "osdp", "virtual"], ANY_CASE] = "none"
     port: File | None = None
     baud: Literal[4800, 9600, 19200, 38400, 57600, 115200, 230400] = 9600
-    address: int = Field(1, ge=0, le=247)
+    address: int = Field(default=1, ge=0, le=247)
     channel: Terminal = 1
     trigger_input: Terminal | None = None
     contact_input: Terminal | None = None
@@ -175,21 +175,21 @@ class RelaySettings(Section):
 
 
 class DoorSettings(Section):
-    name: Line = Field("main", pattern=r"\S", max_length=64)
+    name: Line = Field(default="main", pattern=r"\S", max_length=64)
     mode: Annotated[Literal["hand", "id+hand"], ANY_CASE] = "hand"
-    unlock_seconds: float = Field(3, ge=0.1, le=60)
-    held_open_seconds: float = Field(30, ge=0.1, le=3600)
+    unlock_seconds: float = Field(default=3, ge=0.1, le=60)
+    held_open_seconds: float = Field(default=30, ge=0.1, le=3600)
 
 
 class MatchingSettings(Section):
     matcher: Annotated[Literal["fused", "ica2"], ANY_CASE] = "fused"
     threshold: Threshold = "eer"
     verify_threshold: Threshold = "eer"
-    max_stranger_rate: float = Field(0.0001, ge=1e-12, le=0.05)
+    max_stranger_rate: float = Field(default=0.0001, ge=1e-12, le=0.05)
 
 
 class StoreSettings(Section):
-    url: Line = Field(f"{SQLITE}kiosk.db", repr=False)  # may hold a password
+    url: Line = Field(default=f"{SQLITE}kiosk.db", repr=False)  # may hold a password
     key_file: File = Path("kiosk.key")
 
     @field_validator("url")
@@ -208,11 +208,11 @@ class StoreSettings(Section):
 
 
 class WebSettings(Section):
-    listen: Listen = Field("127.0.0.1:8470")  # type: ignore[assignment]
+    listen: Listen = Field(default="127.0.0.1:8470")  # type: ignore[assignment]
     desk_listen: Listen | None = None
     certificate: File = Path("desk.crt")
     key: File = Path("desk.key")
-    session_minutes: float = Field(30, ge=1, le=1440)
+    session_minutes: float = Field(default=30, ge=1, le=1440)
 
     @field_validator("listen")
     @classmethod
@@ -223,17 +223,17 @@ class WebSettings(Section):
 
 
 class RetentionSettings(Section):
-    hands_after_validity_days: int = Field(30, ge=1, le=CENTURY_DAYS)
-    hands_unused_days: int = Field(1095, ge=1, le=CENTURY_DAYS)
-    events_days: int = Field(730, ge=1, le=CENTURY_DAYS)
+    hands_after_validity_days: int = Field(default=30, ge=1, le=CENTURY_DAYS)
+    hands_unused_days: int = Field(default=1095, ge=1, le=CENTURY_DAYS)
+    events_days: int = Field(default=730, ge=1, le=CENTURY_DAYS)
 
 
 class MqttSettings(Section):
     host: Line = ""
-    port: int = Field(1883, ge=1, le=65535)
-    topic: Line = Field("hand-kiosk", pattern=r"^[^#+$][^#+]*$")
+    port: int = Field(default=1883, ge=1, le=65535)
+    topic: Line = Field(default="hand-kiosk", pattern=r"^[^#+$][^#+]*$")
     username: Line = ""
-    password: Line = Field("", repr=False)
+    password: Line = Field(default="", repr=False)
     tls: bool = False
     ca_file: File | None = None
 
