@@ -2,7 +2,8 @@
 
 import queue
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -102,20 +103,13 @@ class _Session:
             self._port.close()
 
     def read(self, max_bytes: int) -> bytes:
-        try:
-            with port_errors(self._path):
-                return self._port.read(max_bytes)
-        except DeviceError as error:
-            self.fault = error
-            return b""
+        with self._noting_faults():
+            return self._port.read(max_bytes)
+        return b""
 
     def write(self, frame: bytes) -> int:
-        try:
-            with port_errors(self._path):
-                self._port.write(frame)
-        except DeviceError as error:
-            self.fault = error
-            return -1
+        with self._noting_faults():
+            self._port.write(frame)
         # OSDP has no receipt for a card. But each signature chains on the one before, so a new secure reply
         # straight after the card's proves that the panel received it.
         if self._card_reply == self._last_reply != frame:
@@ -125,6 +119,16 @@ class _Session:
 
     def flush(self) -> None:
         """libosdp skips stray bytes by itself."""
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        """libosdp's thread has nobody to raise to."""
+        try:
+            with port_errors(self._path):
+                yield
+        except DeviceError as error:
+            self.fault = error
+            self._verdicts.put(False)
 
     def _card_left_queue(self, _event: object, status: object) -> None:
         if status == self._osdp.CompletionStatus.Ok:

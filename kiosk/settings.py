@@ -264,7 +264,7 @@ def load_settings(file: Path) -> Settings:
 
 def load_relay_settings(file: Path) -> RelaySettings:
     """`[relay]` alone: the door must be lockable whatever is wrong with the rest of the file."""
-    text = _read(file)
+    text = _read(file, errors="replace")
     try:
         tables = _parse(file, text)
     except SettingsError:
@@ -276,9 +276,9 @@ def load_relay_settings(file: Path) -> RelaySettings:
     return _checked(file, {"relay": tables["relay"]}).relay
 
 
-def _read(file: Path) -> str:
+def _read(file: Path, errors: str = "strict") -> str:
     try:
-        with file.open(encoding="utf-8-sig") as stream:
+        with file.open(encoding="utf-8-sig", errors=errors) as stream:
             text = stream.read(MAX_CHARACTERS + 1)
     except FileNotFoundError:
         raise SettingsError(

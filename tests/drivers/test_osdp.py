@@ -81,7 +81,7 @@ def test_the_panel_may_sound_the_buzzer_but_not_change_the_key(reader, port):
         panel.control.set_command_completion_handler(
             lambda _address, _command, status: outcomes.append(status)
         )
-        panel.control.submit_command(1, osdp.commands.Buzzer())
+        panel.control.submit_command(1, osdp.commands.Buzzer(on_count=1, off_count=1, rep_count=1))
         panel.control.submit_command(1, osdp.commands.Keyset(data=bytes(range(16))))
         eventually(lambda: len(outcomes) == 2)
     assert outcomes == [osdp.CompletionStatus.Ok, osdp.CompletionStatus.Failed]
