@@ -27,6 +27,7 @@ from pydantic_core import ErrorDetails
 
 MAX_CHARACTERS = 1_000_000  # far beyond any real config file
 RELAY_SECTION = re.compile(r"^[ \t]*\[ *relay *\].*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL)
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 CENTURY_DAYS = 36_500
 SQLITE = "sqlite:///"
 CONSENT_NOTICE = (
@@ -62,7 +63,7 @@ def _address(text: object) -> Address:
 
 
 def _beside_file(path: str | Path, info: ValidationInfo) -> Path:
-    if not isinstance(path, str | Path) or not path or not str(path).isprintable():
+    if not isinstance(path, str | Path) or not path or CONTROL_CHARACTER.search(str(path)):
         raise ValueError("should be a path in quotes")
     return Path(info.context or "", path)
 
@@ -76,7 +77,7 @@ def _threshold(value: object) -> Literal["eer"] | float:
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    if CONTROL_CHARACTER.search(text):
         raise ValueError("should be one line of plain text")
     return text
 
