@@ -23,10 +23,6 @@ class Access:
     periods: Mapping[str, tuple[Period, ...]]  # by schedule
     holidays: frozenset[date]
 
-    @property
-    def trusted_time(self) -> datetime:
-        return self.clock.trusted
-
     def permits_door(self, door: str) -> bool:
         return bool(self._schedules_at(door))
 

@@ -103,8 +103,7 @@ def replace_with_checkpoint(tx: Transaction, door: str, first: int, last: int, l
 
 
 def _is_signed(key: Key, checkpoint: Row[Any]) -> bool:
-    *values, signature = checkpoint
-    return bool(signature == key.sign("checkpoint", *values))
+    return bool(checkpoint.signature == key.sign("checkpoint", *checkpoint[:-1]))
 
 
 def _problem(step: Step) -> str | None:

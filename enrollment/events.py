@@ -1,16 +1,16 @@
 """Writing to the event log, and reading it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, literal, select, true, tuple_
+from sqlalchemy import ColumnElement, Row, select, true, tuple_
 
 from enrollment import chain, spreadsheet
 from enrollment.actions import Action as Action
 from enrollment.errors import Damaged
-from enrollment.schema import Moment, events, people, site
+from enrollment.schema import events, people, site
 from enrollment.store import Store, Transaction
 from enrollment.text import printable
 
@@ -58,6 +58,7 @@ class Filter:
 
 
 EVERYTHING = Filter()
+Position = tuple[datetime, int]  # an event's time and id
 
 
 def pseudonym(key: str) -> str:
@@ -96,12 +97,12 @@ def page(
         return _page(tx, wanted, (time, before), limit) if time else []
 
 
-def stream(store: Store, wanted: Filter = EVERYTHING) -> Iterator[Event]:
-    """Every such event, newest first, with no transaction left open while the caller works."""
+def stream(store: Store, wanted: Filter = EVERYTHING, *, oldest_first: bool = False) -> Iterator[Event]:
+    """Every such event, with no transaction left open while the caller works."""
     position = None
     while True:
         with store.reading() as tx:
-            batch = _page(tx, wanted, position, STREAM_BATCH)
+            batch = _page(tx, wanted, position, STREAM_BATCH, oldest_first)
         yield from batch
         if len(batch) < STREAM_BATCH:
             return
@@ -109,6 +110,10 @@ def stream(store: Store, wanted: Filter = EVERYTHING) -> Iterator[Event]:
 
 
 def csv_lines(store: Store, wanted: Filter, zone: tzinfo) -> Iterator[str]:
+    return as_csv(stream(store, wanted), zone)
+
+
+def as_csv(found: Iterable[Event], zone: tzinfo) -> Iterator[str]:
     rows = (
         (
             event.time.astimezone(zone).isoformat(" ", "seconds"),
@@ -122,26 +127,29 @@ def csv_lines(store: Store, wanted: Filter, zone: tzinfo) -> Iterator[str]:
             event.actor,
             event.attempt,
         )
-        for event in stream(store, wanted)
+        for event in found
     )
     return spreadsheet.csv_lines(CSV_HEADER, rows)
 
 
-def _page(tx: Transaction, wanted: Filter, position: tuple[datetime, int] | None, limit: int) -> list[Event]:
-    query = select(events).order_by(events.c.time.desc(), events.c.id.desc()).limit(limit)
-    if wanted.since:
-        query = query.where(events.c.time >= wanted.since)
-    if position and not (wanted.until and wanted.until <= position[0]):
-        time, event_id = position
-        query = query.where(
-            tuple_(events.c.time, events.c.id) < tuple_(literal(time, Moment), literal(event_id))
-        )
-    elif wanted.until:
-        query = query.where(events.c.time < wanted.until)
+def _page(
+    tx: Transaction, wanted: Filter, position: Position | None, limit: int, oldest_first: bool = False
+) -> list[Event]:
+    order = events.c.time, events.c.id
+    query = select(events).order_by(*(c if oldest_first else c.desc() for c in order)).limit(limit)
+    # One bound on each side, or the index might be entered at the looser of two.
+    lower = [(wanted.since, 0)] if wanted.since else []
+    upper = [(wanted.until, 0)] if wanted.until else []
+    if position:
+        (lower if oldest_first else upper).append(position)
+    if lower:
+        query = query.where(tuple_(*order) > max(lower))
+    if upper:
+        query = query.where(tuple_(*order) < min(upper))
     if wanted.door:
         query = query.where(_unindexed(events.c.door) == printable(wanted.door))
     found = {row.id: row for walk in _index_walks(wanted) for row in tx.db.execute(query.where(walk))}
-    rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=True)[:limit]
+    rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=not oldest_first)[:limit]
 
     keys = {key for row in rows for key in (row.person, row.other) if key}
     roster = select(people.c.key, people.c.id, people.c.name).where(people.c.key.in_(keys))

@@ -27,6 +27,10 @@ class Group:
     doors: tuple[str, ...] | None = None  # None: every door
     schedule: str | None = None  # None: any hour
 
+    @property
+    def where(self) -> str:
+        return "every door" if self.doors is None else ", ".join(self.doors) or "no door"
+
     def has_door(self, door: str) -> bool:
         return self.doors is None or fold(door) in map(fold, self.doors)
 
@@ -38,12 +42,12 @@ def groups(store: Store) -> list[Group]:
 
 def schedules(store: Store) -> dict[str, str]:
     with store.reading() as tx:
-        return {name: hours for name, hours in tx.db.execute(select(schema.schedules).order_by("name"))}
+        return {row.name: row.hours for row in tx.db.execute(select(schema.schedules).order_by("name"))}
 
 
 def holidays(store: Store) -> dict[date, str]:
     with store.reading() as tx:
-        return {day: name for day, name in tx.db.execute(select(schema.holidays).order_by("day"))}
+        return {row.day: row.name for row in tx.db.execute(select(schema.holidays).order_by("day"))}
 
 
 def save_group(store: Store, actor: str, group: Group) -> None:
@@ -62,8 +66,7 @@ def save_group(store: Store, actor: str, group: Group) -> None:
             doors=doors,
             schedule=schedule,
         )
-        where = "every door" if doors is None else ", ".join(doors) or "no door"
-        _changed(tx, "group saved", f"{name}: {where}; {schedule or 'any hour'}")
+        _changed(tx, "group saved", f"{name}: {group.where}; {schedule or 'any hour'}")
 
 
 def delete_group(store: Store, actor: str, name: str) -> None:

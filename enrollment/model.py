@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from enrollment.errors import Conflict
-from enrollment.schema import hand_changes, model, site
+from enrollment.schema import hand_changes, model, scans, site
 from enrollment.store import Store
 
 
@@ -32,8 +32,9 @@ def save(store: Store, data: bytes, fitted_on: Collection[str], revision: int) -
     """Replace the model, unless it derives from a hand that was destroyed since `revision`."""
     owners = sorted(set(fitted_on))
     with store.writing() as tx:
-        intact = tx.db.scalars(select(hand_changes.c.person).where(hand_changes.c.destroyed <= revision))
-        if not set(intact).issuperset(owners):
+        enrolled = set(tx.db.scalars(select(scans.c.person).distinct()))
+        destroyed = tx.db.scalars(select(hand_changes.c.person).where(hand_changes.c.destroyed > revision))
+        if not enrolled.difference(destroyed).issuperset(owners):
             raise Conflict("Someone's hands were destroyed while the model was being fitted. Fit it again.")
         stamp = tx.next_revision()
         sealed = tx.key.seal(data, "model", revision, *owners)

@@ -128,6 +128,12 @@ def resume(store: Store, actor: str, key: str) -> None:
         _change(tx, key, Action.RESUMED, suspended=False)
 
 
+def card_number(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,30}", text.strip()):
+        raise Refused(f"The card number {text!r} should be digits only.")
+    return int(text)
+
+
 def random_pin() -> str:
     return f"{secrets.randbelow(10**6):06d}"
 

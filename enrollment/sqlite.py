@@ -30,7 +30,7 @@ def create_file(path: Path) -> None:
 def engine(path: Path) -> Engine:
     made = create_engine(
         f"sqlite:///{path.name}",
-        creator=lambda: _connect(path),
+        creator=lambda: _connect(path, LOCK_WAIT_SECONDS),
         poolclass=QueuePool,
         max_overflow=-1,
         hide_parameters=True,
@@ -59,7 +59,7 @@ def _inode(path: Path) -> int:
         ) from None
 
 
-def _connect(path: Path, wait: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
+def _connect(path: Path, wait: float) -> sqlite3.Connection:
     _inode(path)
     keep_private(path)  # SQLite gives its other files the same mode and owner
     connection = sqlite3.connect(
@@ -76,13 +76,18 @@ def _connect(path: Path, wait: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
     return connection
 
 
+def scratch_connection() -> sqlite3.Connection:
+    """A database in a temporary file without a name, of which even a crash leaves nothing."""
+    return sqlite3.connect("")
+
+
 def rewrite_people(path: Path) -> None:
     """Write the table of people afresh.
 
     secure_delete wipes a deleted row, but not the copies that it left in the slack of other pages as the
     table grew. Emptying a table wipes all of its pages, and unlike VACUUM it does not copy every hand.
     """
-    with closing(_connect(path)) as connection:
+    with closing(_connect(path, LOCK_WAIT_SECONDS)) as connection:
         connection.executescript("""
             PRAGMA foreign_keys = OFF;
             BEGIN IMMEDIATE;

@@ -2,9 +2,10 @@
 
 import getpass
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 REFUSED = 1
 MISCONFIGURED = 2
+
+Json = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 
 
 def fail(message: str, code: int = REFUSED) -> NoReturn:
@@ -68,6 +71,13 @@ def actor() -> str:
     except (KeyError, OSError):  # a container's user may have no name
         user = str(os.getuid())
     return f"cli:{printable(user)}"
+
+
+def ask_secret(prompt: str) -> str:
+    """From the keyboard, twice and unseen, or from a pipe. An argument would show in the process list."""
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,0 +1,138 @@
+"""Who may use which door when: `groups`, `schedules`, `holidays` and `lockdown`."""
+
+from enum import StrEnum, auto
+from typing import Annotated
+
+import typer
+
+from kiosk.cli import site
+
+commands = typer.Typer()
+group_app = typer.Typer(no_args_is_help=True, help="Give people doors and hours. No group means all of both.")
+schedule_app = typer.Typer(no_args_is_help=True, help="Weekly hours, for groups.")
+holiday_app = typer.Typer(no_args_is_help=True, help="Days on which only a schedule's Hol hours count.")
+commands.add_typer(group_app, name="groups")
+commands.add_typer(schedule_app, name="schedules")
+commands.add_typer(holiday_app, name="holidays")
+
+
+class Switch(StrEnum):
+    ON = auto()
+    OFF = auto()
+
+
+@commands.command()
+def lockdown(context: typer.Context, switch: Annotated[Switch | None, typer.Argument()] = None) -> None:
+    """Refuse everyone at every door until it is lifted."""
+    from enrollment import state
+
+    with site.opened(context) as (_, store):
+        if switch:
+            state.set_lockdown(store, site.actor(), switch is Switch.ON)
+        typer.echo("Lockdown is on: everyone is refused." if state.lockdown(store) else "Lockdown is off.")
+
+
+@group_app.command("set")
+def set_group(
+    context: typer.Context,
+    name: str,
+    doors: Annotated[list[str] | None, typer.Option("--door", help="Repeat for several; '' for all.")] = None,
+    schedule: Annotated[str | None, typer.Option(metavar="NAME", help="'' for any hour.")] = None,
+) -> None:
+    """Make or change a group. What is not given stays as it is; a new group has every door at any hour."""
+    from enrollment import groups
+    from enrollment.text import fold
+
+    with site.opened(context) as (_, store):
+        old = next((g for g in groups.groups(store) if fold(g.name) == fold(name)), groups.Group(name))
+        new = groups.Group(
+            name,
+            tuple(filter(None, doors)) or None if doors else old.doors,
+            old.schedule if schedule is None else schedule or None,
+        )
+        groups.save_group(store, site.actor(), new)
+    list_groups(context)
+
+
+@group_app.command("remove")
+def remove_group(context: typer.Context, name: str) -> None:
+    """Remove a group that has no members."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        groups.delete_group(store, site.actor(), name)
+    list_groups(context)
+
+
+@group_app.command("list")
+def list_groups(context: typer.Context) -> None:
+    """List the groups."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        rows = [(group.name, group.where, group.schedule or "any hour") for group in groups.groups(store)]
+    site.table(("Group", "Doors", "Schedule"), rows)
+
+
+@schedule_app.command("set")
+def set_schedule(
+    context: typer.Context,
+    name: str,
+    hours: Annotated[
+        str, typer.Argument(help="Like 'Mon-Fri 08:00-18:00; Sat 22:00-06:00; Hol 10:00-14:00'.")
+    ],
+) -> None:
+    """Make or change a schedule."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        groups.save_schedule(store, site.actor(), name, hours)
+    list_schedules(context)
+
+
+@schedule_app.command("remove")
+def remove_schedule(context: typer.Context, name: str) -> None:
+    """Remove a schedule that no group uses."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        groups.delete_schedule(store, site.actor(), name)
+    list_schedules(context)
+
+
+@schedule_app.command("list")
+def list_schedules(context: typer.Context) -> None:
+    """List the schedules."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        site.table(("Schedule", "Hours"), groups.schedules(store).items())
+
+
+@holiday_app.command("add")
+def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Argument()] = "") -> None:
+    """Make a day a holiday."""
+    from enrollment import groups, times
+
+    with site.opened(context) as (_, store):
+        groups.add_holiday(store, site.actor(), times.read(date).date(), name)
+    list_holidays(context)
+
+
+@holiday_app.command("remove")
+def remove_holiday(context: typer.Context, date: str) -> None:
+    """Make a holiday an ordinary day."""
+    from enrollment import groups, times
+
+    with site.opened(context) as (_, store):
+        groups.remove_holiday(store, site.actor(), times.read(date).date())
+    list_holidays(context)
+
+
+@holiday_app.command("list")
+def list_holidays(context: typer.Context) -> None:
+    """List the holidays."""
+    from enrollment import groups
+
+    with site.opened(context) as (_, store):
+        site.table(("Date", "Holiday"), groups.holidays(store).items())

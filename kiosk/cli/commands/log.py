@@ -1,0 +1,146 @@
+"""`log`: the events, their hash chains and incident holds. Also `clock`, on which retention depends."""
+
+import json
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from kiosk.cli import site
+
+DEFAULT_LIMIT = 50
+
+commands = typer.Typer()
+app = typer.Typer(invoke_without_command=True)
+commands.add_typer(app, name="log")
+
+Person = Annotated[str | None, typer.Option(metavar="ID")]
+
+
+@app.callback()
+def log(
+    context: typer.Context,
+    person: Person = None,
+    kinds: Annotated[
+        list[str] | None, typer.Option("--kind", help="Such as granted; repeat for several.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    door: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=10**9, help=f"Only the newest; the table shows {DEFAULT_LIMIT}.")
+    ] = None,
+    as_json: site.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="For a spreadsheet.")] = False,
+) -> None:
+    """Show events, oldest first."""
+    if context.invoked_subcommand:
+        return
+    from enrollment import events, export, people, times
+
+    with site.opened(context) as (settings, store):
+        zone = settings.site.zone
+        wanted = events.Filter(
+            people.by_id(store, person).key if person else None,
+            kinds or (),
+            times.parse_moment(since, zone) if since else None,
+            times.parse_moment(until, zone, end=True) if until else None,
+            door,
+        )
+        if limit or not (as_json or as_csv):
+            found = iter(list(islice(events.stream(store, wanted), limit or DEFAULT_LIMIT))[::-1])
+        else:
+            found = events.stream(store, wanted, oldest_first=True)
+        if as_json:
+            sys.stdout.writelines(json.dumps(export.jsonable(vars(event))) + "\n" for event in found)
+        elif as_csv:
+            sys.stdout.buffer.writelines(line.encode() for line in events.as_csv(found, zone))
+        else:
+            rows = (
+                (
+                    f"{e.time.astimezone(zone):%Y-%m-%d %H:%M:%S}",
+                    e.door,
+                    e.kind,
+                    e.who,
+                    e.actor,
+                    e.explanation,
+                )
+                for e in found
+            )
+            site.table(("Time", "Door", "Event", "Person", "By", "Reason"), rows)
+
+
+@app.command()
+def verify(context: typer.Context) -> None:
+    """Check that no event was edited or removed. Exits 1 if one was."""
+    from enrollment import audit
+
+    with site.opened(context) as (_, store):
+        verdict = audit.verify(store)
+    for problem in verdict.problems:
+        typer.echo(problem)
+    if verdict.problems:
+        site.fail("The log was tampered with, or is damaged. Compare it with a backup.")
+    typer.echo(f"The log is intact: {verdict.events} events.")
+    for door, sequence in verdict.heads.items():
+        typer.echo(f"Door {door!r} is at event {sequence}.")
+
+
+@app.command()
+def hold(
+    context: typer.Context,
+    reason: Annotated[str, typer.Option(metavar="TEXT")],
+    since: Annotated[str, typer.Option(metavar="TIME")],
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Default: now.")] = None,
+    person: Annotated[str | None, typer.Option(metavar="ID", help="Keep this person's hands too.")] = None,
+) -> None:
+    """Keep the events of an incident beyond the retention period."""
+    from enrollment import holds, people, times
+
+    with site.opened(context) as (settings, store):
+        start = times.parse_moment(since, settings.site.zone)
+        end = times.parse_moment(until, settings.site.zone, end=True) if until else store.now()
+        key = people.by_id(store, person).key if person else None
+        typer.echo(f"Placed hold {holds.place(store, site.actor(), reason, start, end, key)}.")
+
+
+@app.command("holds")
+def list_holds(context: typer.Context) -> None:
+    """List the holds."""
+    from enrollment import holds, times
+
+    with site.opened(context) as (settings, store):
+        zone = settings.site.zone
+        rows = [
+            (hold.id, times.show(hold.since, zone), times.show(hold.until, zone, end=True), hold.reason)
+            for hold in holds.active(store)
+        ]
+    site.table(("Hold", "Since", "Until", "Reason"), rows)
+
+
+@app.command()
+def release(context: typer.Context, number: int) -> None:
+    """End a hold."""
+    from enrollment import holds
+
+    with site.opened(context) as (_, store):
+        holds.release(store, site.actor(), number)
+    typer.echo(f"Released hold {number}.")
+
+
+@commands.command("clock")
+def check_clock(
+    context: typer.Context,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Say that the time is right.")] = False,
+) -> None:
+    """Say whether the site believes this computer's clock. Exits 1 if not."""
+    from enrollment import clock
+
+    with site.opened(context) as (settings, store):
+        if confirm:
+            clock.confirm(store, site.actor())
+        state = clock.check(store)
+    if state.problem:
+        site.fail(state.problem)
+    typer.echo(f"The clock is believed: {state.now.astimezone(settings.site.zone):%Y-%m-%d %H:%M %Z}.")

@@ -1,0 +1,285 @@
+"""`people`: the roster."""
+
+import json
+import sys
+from collections.abc import Iterable
+from datetime import tzinfo
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kiosk.cli import site
+
+if TYPE_CHECKING:
+    from enrollment.roster import Plan
+
+commands = typer.Typer()
+app = typer.Typer(no_args_is_help=True, help="Add, change, suspend and erase people.")
+commands.add_typer(app, name="people")
+
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Name = Annotated[str | None, typer.Option()]
+From = Annotated[
+    str | None, typer.Option("--from", metavar="TIME", help="Like 2030-01-31 or '2030-01-31 08:00'.")
+]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="A date alone includes that whole day.")]
+Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="The number sent to an access panel.")]
+Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="Repeat for several.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
+
+
+class DateOrder(StrEnum):
+    DMY = auto()
+    MDY = auto()
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    id: Id,
+    name: Name = None,
+    valid_from: From = None,
+    until: Until = None,
+    card: Card = None,
+    groups: Groups = None,
+    visitor: Annotated[
+        bool, typer.Option("--visitor", help="Give a random PIN that ends this evening.")
+    ] = False,
+) -> None:
+    """Add a person, as yet without a hand."""
+    from enrollment import people, times
+
+    with site.opened(context) as (settings, store):
+        zone = settings.site.zone
+        details = _details(zone, valid_from, until, card, groups)
+        if visitor:
+            person, pin = people.add_visitor(store, site.actor(), name or "", zone, id=id, **details)
+            typer.echo(
+                f"Added {person.id}, with PIN {pin}, until {times.show(person.valid_until, zone, True)}."
+            )
+        else:
+            typer.echo(f"Added {people.add(store, site.actor(), id, name=name or '', **details).id}.")
+
+
+@app.command()
+def edit(
+    context: typer.Context,
+    id: Id,
+    new_id: Annotated[str | None, typer.Option("--id", metavar="NEW")] = None,
+    name: Name = None,
+    valid_from: From = None,
+    until: Until = None,
+    card: Card = None,
+    groups: Groups = None,
+) -> None:
+    """Change a person. An empty value, such as --until '', clears the field."""
+    from enrollment import people
+
+    with site.opened(context) as (settings, store):
+        edits = _details(settings.site.zone, valid_from, until, card, groups)
+        edits |= {field: text for field, text in (("id", new_id), ("name", name)) if text is not None}
+        if not edits:
+            site.fail(
+                "Say what to change; `hand-kiosk people edit --help` lists the fields.", site.MISCONFIGURED
+            )
+        typer.echo(f"Changed {people.edit(store, site.actor(), people.by_id(store, id).key, **edits).id}.")
+
+
+@app.command("list")
+def list_people(
+    context: typer.Context,
+    search: Annotated[str, typer.Argument(help="Part of a name or an ID.")] = "",
+    as_json: site.Json = False,
+) -> None:
+    """List people by name."""
+    from enrollment import export, people, roster
+
+    with site.opened(context) as (settings, store):
+        found = people.search(store, search, limit=None)
+    if as_json:
+        for person in found:
+            typer.echo(json.dumps(export.jsonable(vars(person))))
+    else:
+        zone = settings.site.zone
+        site.table(
+            (*roster.CSV_HEADER, "Hands"), ((*roster.cells(p, zone), ", ".join(p.hands)) for p in found)
+        )
+
+
+@app.command()
+def show(context: typer.Context, id: Id) -> None:
+    """Show one person."""
+    from enrollment import people, roster, times
+
+    with site.opened(context) as (settings, store):
+        person, zone = people.by_id(store, id), settings.site.zone
+    consent = person.consent_at and f"{times.show(person.consent_at, zone)}, notice {person.consent_version}"
+    rows = (
+        *zip(roster.CSV_HEADER, roster.cells(person, zone), strict=True),
+        ("Hands", ", ".join(f"{side} (scans: {number})" for side, number in person.hands.items()) or "none"),
+        ("PIN", "set" if person.has_pin else "none"),
+        ("Consent", consent or "none"),
+        ("Last used", times.show(person.last_used, zone) or "never"),
+    )
+    site.table(rows[0], rows[1:])
+
+
+@app.command()
+def suspend(context: typer.Context, id: Id) -> None:
+    """Refuse a person at every door, from their next attempt."""
+    from enrollment import people
+
+    with site.opened(context) as (_, store):
+        person = people.by_id(store, id)
+        people.suspend(store, site.actor(), person.key)
+    typer.echo(f"Suspended {person.id}.")
+
+
+@app.command()
+def resume(context: typer.Context, id: Id) -> None:
+    """Lift a suspension."""
+    from enrollment import people
+
+    with site.opened(context) as (_, store):
+        person = people.by_id(store, id)
+        people.resume(store, site.actor(), person.key)
+    typer.echo(f"Resumed {person.id}.")
+
+
+@app.command()
+def pin(
+    context: typer.Context,
+    id: Id,
+    choose: Annotated[bool, typer.Option("--choose", help="Ask for the PIN.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the PIN away.")] = False,
+    unblock: Annotated[bool, typer.Option("--unblock", help="Only clear the delay after failures.")] = False,
+) -> None:
+    """Give a person a new random PIN."""
+    from enrollment import people, throttle
+
+    if choose + remove + unblock > 1:
+        site.fail("Give only one of --choose, --remove and --unblock.", site.MISCONFIGURED)
+    with site.opened(context) as (_, store):
+        person = people.by_id(store, id)
+        if unblock:
+            throttle.clear(store, site.actor(), id)
+            typer.echo(f"{person.id} may try again at once.")
+        elif remove:
+            people.set_pin(store, site.actor(), person.key, None)
+            typer.echo(f"{person.id} has no PIN now.")
+        else:
+            digits = site.ask_secret("PIN") if choose else people.random_pin()
+            people.set_pin(store, site.actor(), person.key, digits)
+            typer.echo(f"The PIN of {person.id} is {'set' if choose else digits}.")
+
+
+@app.command()
+def erase(
+    context: typer.Context,
+    id: Id,
+    yes: Yes = False,
+    hands_only: Annotated[bool, typer.Option("--hands-only", help="Keep the person and their PIN.")] = False,
+) -> None:
+    """Erase a person for good. Their events stay, under a pseudonym."""
+    from enrollment import erasure, people
+
+    with site.opened(context) as (settings, store):
+        person = people.by_id(store, id)
+        what = f"{'the hands of ' * hands_only}{person.id}"
+        if not yes:
+            typer.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?", abort=True)
+        wiped = (erasure.destroy_hands if hands_only else erasure.erase)(store, site.actor(), person.key)
+        typer.echo(f"Erased {what}.")
+        if not wiped:
+            typer.echo(
+                "Another program is reading the database, so old copies remain in its write-ahead log. "
+                "The daemon wipes them within the hour.",
+                err=True,
+            )
+
+
+@app.command("import")
+def import_roster(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A CSV or xlsx file with an ID column.")],
+    yes: Yes = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Only show what would change.")] = False,
+    date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 01/02/2030.")] = None,
+    suspend_absent: Annotated[
+        bool, typer.Option("--suspend-absent", help="Suspend whoever is not in it.")
+    ] = False,
+) -> None:
+    """Add and update people from a roster file, all or nothing."""
+    from enrollment import roster, spreadsheet
+
+    with site.opened(context) as (settings, store), file.open("rb") as stream:
+        contents = roster.read(stream.read(spreadsheet.MAX_BYTES + 1), settings.site.zone, date_order)
+        _show_plan(roster.preview(store, contents), settings.site.zone, suspend_absent)
+        if preview:
+            return
+        if not yes:
+            typer.confirm("Import this?", abort=True)
+        roster.apply(store, site.actor(), contents, suspend_absent)
+    typer.echo("Imported.")
+
+
+@app.command("export")
+def export_people(
+    context: typer.Context,
+    id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new, private file.")] = None,
+) -> None:
+    """Print the roster as CSV or, given an ID, all of that person's data as JSON."""
+    from enrollment import export, files, people, roster
+
+    if out and out.exists():
+        site.fail(f"{out} exists. Choose another name.")
+    with site.opened(context) as (settings, store):
+        lines: Iterable[str]
+        if id is None:
+            lines = roster.csv_lines(store, settings.site.zone)
+        else:
+            lines = (
+                json.dumps(export.person_data(store, site.actor(), people.by_id(store, id).key), indent=2),
+                "\n",
+            )
+        if out:
+            with files.private_file(out) as file:
+                file.writelines(line.encode() for line in lines)
+        else:
+            sys.stdout.buffer.writelines(line.encode() for line in lines)
+
+
+def _details(
+    zone: tzinfo, valid_from: str | None, until: str | None, card: str | None, groups: list[str] | None
+) -> dict[str, Any]:
+    """The fields that were given; an empty one is cleared."""
+    from enrollment import people, times
+
+    details: dict[str, Any] = {}
+    if valid_from is not None:
+        details["valid_from"] = times.parse_moment(valid_from, zone) if valid_from else None
+    if until is not None:
+        details["valid_until"] = times.parse_moment(until, zone, end=True) if until else None
+    if card is not None:
+        details["card"] = people.card_number(card) if card else None
+    if groups:
+        details["groups"] = [group for group in groups if group]
+    return details
+
+
+def _show_plan(plan: "Plan", zone: tzinfo, suspend_absent: bool) -> None:
+    from enrollment import roster
+
+    rows = [("add", person) for person in plan.added]
+    rows += [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
+    rows += [("suspend", person) for person in plan.absent if suspend_absent]
+    if rows:
+        site.table(
+            ("", *roster.CSV_HEADER), ((action, *roster.cells(person, zone)) for action, person in rows)
+        )
+    if plan.ignored:
+        typer.echo(f"Columns not used: {', '.join(map(repr, plan.ignored))}.")
+    typer.echo(f"{plan.summary}.")
