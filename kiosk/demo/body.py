@@ -23,7 +23,7 @@ PALM = np.array([
     0.92 + 0.56j, 0.99 + 0.76j, 0.83 + 1.10j, 0.63 + 1.40j, 0.30 + 1.58j, -0.12 + 1.55j, -0.36 + 1.24j,
     -0.52 + 0.74j,
 ])
-PALM_VARIETY = np.array([1, 0, 0, 0, 1, 2, 2, 2, 2, 4, 3, 2, 3, 4, 2]) * 0.01  # the fingers' roots move as one
+PALM_VARIETY = np.array([1, 0, 0, 0, 1, 2, 2, 2, 2, 4, 3, 2, 3, 4, 2]) * 0.01  # least at the fingers' roots
 MAIN_CREASES = np.array([
     [-0.56 + 0.52j, -0.25 + 0.40j, 0.08 + 0.27j, 0.30 + 0.02j],  # heart line
     [0.65 + 0.24j, 0.35 + 0.36j, 0.02 + 0.58j, -0.26 + 0.84j],  # head line

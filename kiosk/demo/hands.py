@@ -1,4 +1,4 @@
-"""Scans of generated hands, for the demo, the tests and the benchmark. They prove plumbing, never accuracy."""
+"""Generated scans, for the demo, the tests and the benchmark. They prove plumbing, never accuracy."""
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ PALE, DARK = np.log([222, 176, 160]), np.log([140, 94, 70])
 PIGMENTS = np.array([[1, 0, 0], [1, -1, 0], [1, -0.6, 0]], np.float32)
 MAX_TURN = 22  # degrees either way, unless a rotation is given
 SPLAY_VARIETY = np.radians([7, 3, 1.5, 1.5, 4])
-CLOSED = np.radians([14, -3, -1, 1, 3])  # splays at which the fingers lie against each other
+CLOSED = np.radians([14, -6, -3, 1, 7])  # splays at which the fingers lie against each other
 PIVOT_DEPTH = 0.2  # finger lengths from a finger's base to the knuckle that it turns about
 MARGIN = 14  # px kept between the hand and the edge of the glass
 
@@ -85,7 +85,7 @@ def _compose(outer: Frame, inner: Frame) -> Frame:
 
 
 def _lay(random: Generator, up: complex, mirrored: bool, outline: Points, off_glass: bool) -> Frame:
-    """Somewhere on the glass where the whole hand fits; or pushed on until its fingertips are over the edge."""
+    """Somewhere on the glass where the whole hand fits, or with its fingertips over the edge."""
     points = as_xy(Frame.pointing(0, up, mirrored).to_scan(outline))
     low, high = MARGIN - points.min(axis=0), np.array(GLASS[::-1]) - MARGIN - points.max(axis=0)
     origin = low + (high - low) * random.uniform([0.15, 0.35], [0.85, 0.85])
@@ -136,7 +136,8 @@ def _lighting(random: Generator, cover: Image) -> Image:
         random.normal(0, 0.035, (5, 4)).astype(np.float32), small.shape[::-1], None, 0, 0, cv2.INTER_CUBIC
     )
     from_lamp = cv2.Sobel(height, -1, 1, 0) * random.uniform(0.03, 0.12)
-    return cv2.resize(0.85 * (height - 1) + from_lamp + uneven + random.uniform(-0.1, 0.02), GLASS[::-1])
+    light = 0.85 * (height - 1) + from_lamp + uneven + random.uniform(-0.1, 0.02)
+    return np.asarray(cv2.resize(light, GLASS[::-1]))
 
 
 def _glass() -> Image:
