@@ -45,9 +45,8 @@ SUSPENSIONS = {
 NOTHING = {"-", "\u2013", "\u2014", "n/a", "null", "\\n"}
 SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
 MANGLED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+|\d+[.,]00?|\d{1,3}(,\d{3})+", re.IGNORECASE)
-FOOTER = re.compile(
-    r"(grand |sub)?(totals?|sum|count)\b.*|\(?\d+ (rows|records|people)\b.*|#.*", re.IGNORECASE
-)
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count)\b.*", re.IGNORECASE)
+ONE_WORD = re.compile(r"\w[\w.@/-]*")
 
 
 @dataclass(frozen=True)
@@ -137,6 +136,8 @@ def _meaning(heading: str) -> str | None:
 
 
 def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None) -> Row:
+    if "card" in record:
+        record["card"] = re.sub(r"[.,]00?$", "", record["card"])
     for meaning, cell in record.items():
         if SPREADSHEET_ERROR.fullmatch(cell) or (
             meaning in ("id", "card") and MANGLED_NUMBER.fullmatch(cell)
@@ -144,7 +145,7 @@ def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None
             raise Refused(f"A spreadsheet has changed the {meaning} to {cell!r}. Format that column as text.")
     if "id" not in record:
         raise Refused("There is no ID. Give one, or delete the row.")
-    if FOOTER.fullmatch(record["id"]) and ("name" not in record or record["name"].isdigit()):
+    if TOTAL.fullmatch(record["id"]) or (len(record) == 1 and not ONE_WORD.fullmatch(record["id"])):
         raise Refused(f"{record['id']!r} looks like a total or a remark, not an ID. Delete the row.")
 
     details: dict[str, Any] = {}

@@ -60,9 +60,7 @@ def csv_rows(text: str, separator: str, limit: int, *, strict: bool = True) -> R
         io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
     )
     try:
-        return _filled(
-            ((reader.line_num, [_unescape(cell.strip()) for cell in row]) for row in reader), limit
-        )
+        return _filled(((reader.line_num, [_plain(cell) for cell in row]) for row in reader), limit)
     except csv.Error as error:
         raise Refused(
             f"Line {reader.line_num}: {error}. Look for a stray quotation mark up to there."
@@ -104,10 +102,12 @@ def _cell_text(cell: Any) -> str:
     if type(value) in (int, float) and value == int(value):
         padding = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
         return str(int(value)).zfill(padding) if value < 10**15 else f"{value:E}"
-    return "" if value is None else _unescape(str(value).strip())
+    return "" if value is None else _plain(str(value))
 
 
-def _unescape(cell: str) -> str:
+def _plain(cell: str) -> str:
+    """Without stray spaces, and without what marked the cell as text."""
+    cell = " ".join(cell.split())
     if protected := TEXT_FORMULA.fullmatch(cell):
         return protected[1]
     return cell.removeprefix("'") if FORMULA.match(cell) or cell[1:].isdigit() else cell

@@ -73,6 +73,12 @@ def actor() -> str:
     return f"cli:{printable(user)}"
 
 
+def print_utf8(lines: Iterable[str]) -> None:
+    """For output that becomes a file, whose encoding must not depend on the terminal's."""
+    for line in lines:
+        sys.stdout.buffer.write(line.encode())
+
+
 def ask_secret(prompt: str) -> str:
     """From the keyboard, twice and unseen, or from a pipe. An argument would show in the process list."""
     if sys.stdin.isatty():

@@ -1,7 +1,6 @@
 """`log`: the events, their hash chains and incident holds. Also `clock`, on which retention depends."""
 
 import json
-import sys
 from itertools import islice
 from typing import Annotated
 
@@ -53,9 +52,9 @@ def log(
         else:
             found = events.stream(store, wanted, oldest_first=True)
         if as_json:
-            sys.stdout.writelines(json.dumps(export.jsonable(vars(event))) + "\n" for event in found)
+            site.print_utf8(json.dumps(export.jsonable(vars(event))) + "\n" for event in found)
         elif as_csv:
-            sys.stdout.buffer.writelines(line.encode() for line in events.as_csv(found, zone))
+            site.print_utf8(events.as_csv(found, zone))
         else:
             rows = (
                 (

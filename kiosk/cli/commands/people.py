@@ -1,7 +1,6 @@
 """`people`: the roster."""
 
 import json
-import sys
 from collections.abc import Iterable
 from datetime import tzinfo
 from enum import StrEnum, auto
@@ -249,7 +248,7 @@ def export_people(
             with files.private_file(out) as file:
                 file.writelines(line.encode() for line in lines)
         else:
-            sys.stdout.buffer.writelines(line.encode() for line in lines)
+            site.print_utf8(lines)
 
 
 def _details(

@@ -1,0 +1,64 @@
+"""A real PostgreSQL server of our own, on loopback. Import the `postgres` fixture to use it."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+# Debian keeps the server's programs off the PATH.
+INITDB = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+OWNER = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.folder = folder
+        self.password = secrets.token_hex(8)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        (folder / "password").write_text(self.password)
+        if OWNER:
+            shutil.chown(folder, OWNER)
+            shutil.chown(folder / "password", OWNER)
+        self._run("initdb", "--no-sync", "-U", "kiosk", "-E", "UTF8", "-A", "password", "--pwfile=password")
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+
+    def new_database(self):
+        """The URL of an empty database."""
+        import psycopg
+
+        name = f"site_{secrets.token_hex(4)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://kiosk:{self.password}@127.0.0.1:{self.port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [Path(INITDB).resolve().with_name(program), "-D", "data", *arguments]
+        subprocess.run(command, cwd=self.folder, user=OWNER, check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="needs the postgresql extra")
+    if not INITDB:
+        pytest.skip("needs a PostgreSQL server: apt-get install postgresql")
+    # Not under pytest's own folder, which the postgres user may not enter.
+    with tempfile.TemporaryDirectory(prefix="kiosk-pg-") as folder:
+        server = Postgres(Path(folder))
+        server.start()
+        yield server
+        server.stop()

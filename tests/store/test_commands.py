@@ -1,0 +1,112 @@
+import json
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from enrollment import people, staff
+from kiosk.cli.main import app
+from tests.store.sites import enroll, ids, tamper
+
+
+@pytest.fixture
+def backend():
+    return "sqlite"
+
+
+@pytest.fixture
+def run(site, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = site.key_file.with_name("kiosk.toml")
+    config.write_text('[site]\ntimezone = "Europe/Berlin"\n')
+
+    def run(words, *more, code=0, input=None):
+        result = CliRunner().invoke(
+            app, ["--config", str(config), *words.split(), *more], input, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result.output
+
+    return run
+
+
+def test_a_persons_life(run, store):
+    run("people add 007 --until 2030-12-31 --card 12 --name", "[bold]Zoë")
+    assert re.search(r"007 +\[bold]Zoë +2030-12-31 +12 +active", run("people list zoe"))
+    run("people edit 007 --id 008 --until", "")
+    run("people suspend 008")
+    listed = json.loads(run("people list --json"))
+    assert (listed["id"], listed["valid_until"], listed["suspended"]) == ("008", None, True)
+    run("people resume 008")
+    pin = re.search(r"\d{6}", run("people pin 008"))[0]
+    assert people.check_pin(store, "008", pin)
+    assert re.search(r"PIN +set", run("people show 008"))
+    assert json.loads(run("people export 008"))["person"]["card"] == 12
+    run("people erase 008", input="n\n", code=1)
+    assert ids(store) == ["008"]
+    run("people erase 008 --yes")
+    assert run("people show 008", code=1) == "Nobody has the ID '008'.\n"
+    log = [json.loads(line) for line in run("log --json").splitlines()]
+    assert (log[0]["kind"], log[0]["actor"][:4], log[0]["person_id"][:7]) == (
+        "person_added",
+        "cli:",
+        "erased-",
+    )
+    assert "Zo" not in run("log") + run("log --csv")
+
+
+def test_import_asks_first_and_export_imports_back(run, store, tmp_path):
+    (tmp_path / "hr.csv").write_text("ID;Name;Until;Room\n01;Ada;01/02/2030;7\n")
+    assert "ambiguous" in run("people import hr.csv --yes", code=1)
+    assert "'Room'" in run("people import hr.csv --date-order dmy --preview")
+    run("people import hr.csv --date-order dmy", code=1)
+    assert ids(store) == []
+    run("people import hr.csv --date-order dmy", input="y\n")
+    run("people export --out out.csv")
+    assert "1 unchanged" in run("people import out.csv --preview")
+    assert "exists" in run("people export --out out.csv", code=1)
+    assert "No such file" in run("people import absent.csv", code=1)
+
+
+def test_changing_a_groups_hours_keeps_its_doors(run):
+    run("schedules set Days", "Mon-Fri 08:00-18:00")
+    run("groups set Lab --door lab --door store")
+    assert re.search("Lab +lab, store +Days", run("groups set lab --schedule days"))
+    assert "uses the schedule" in run("schedules remove Days", code=1)
+    assert "2030-12-25" in run("holidays add 25.12.2030 Christmas")
+    assert "2030-12-25" not in run("holidays remove 2030-12-25")
+    run("lockdown on")
+    assert "is on" in run("lockdown")
+
+
+def test_staff(run, store):
+    assert "as admin" in run("staff add boss", input="correct horse\n")
+    run("staff reset boss", input="another horse\n")
+    assert staff.log_in(store, "boss", "another horse")
+    assert "last admin" in run("staff remove boss", code=1)
+    assert re.search("boss +admin", run("staff list"))
+
+
+def test_holds_and_verification(run, store):
+    number = re.search(r"\d+", run("log hold --since 2020-01-01 --reason theft"))[0]
+    assert "theft" in run("log holds")
+    run("log release", number)
+    assert json.loads(run("log --json --limit 1"))["kind"] == "hold_released"
+    assert "intact: 2 events" in run("log verify")
+    tamper(store, "DELETE FROM events WHERE id = 2")
+    assert "newest" in run("log verify", code=1)
+    assert "believed" in run("clock --confirm")
+
+
+def test_a_lost_database_comes_back_from_a_backup(run, site, store):
+    enroll(store, "1")
+    run("backup site.backup")
+    run("key rotate")
+    assert "--replace" in run("restore site.backup", code=1)
+    store.close()
+    store.database.file.unlink()
+    assert "is missing" in run("people list", code=2)
+    assert "Restored 1" in run("restore site.backup")
+    assert ids(store) == ["1"]
+    site.key_file.unlink()
+    assert "recovery copy" in run("people list", code=2)
