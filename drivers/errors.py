@@ -9,5 +9,9 @@ class IncompleteScan(DeviceError):
     """One scan was cut short. The scanner itself may be well."""
 
 
+class NoPanel(DeviceError):
+    """The line is open, and the access panel has not called on it, or not yet."""
+
+
 class BadImage(Exception):
     """A file holds no picture that can be used."""

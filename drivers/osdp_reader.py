@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError, NoPanel
 from drivers.output import Answer, Delivery
 from drivers.serial_port import open_port, port_errors
 
@@ -188,7 +188,7 @@ class OsdpReader:
         if not self._session:
             self._session = _Session(self._path, self._baud, self._address, read_key(self._key_file))
         if not self._session.is_secure():
-            raise DeviceError(
+            raise NoPanel(
                 f"The panel has no secure channel to the kiosk. Check that it polls address {self._address} "
                 f"at {self._baud} baud, with the key in {self._key_file}."
             )

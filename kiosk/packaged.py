@@ -1,10 +1,12 @@
-"""The files in config/ and systemd/, wherever the package is installed."""
+"""Where an installation keeps its files."""
 
 from pathlib import Path
 
+DEFAULT_CONFIG = Path("/etc/hand-kiosk/kiosk.toml")
+
 
 def packaged_file(name: str) -> Path:
-    """`name` is a path in the repository, such as "config/kiosk.toml"."""
+    """A file in config/ or systemd/, such as "config/kiosk.toml", in a wheel or in a checkout."""
     package = Path(__file__).parent
     in_wheel = package / name
     return in_wheel if in_wheel.exists() else package.parent / name

@@ -6,11 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kiosk.packaged import packaged_file
+from kiosk.packaged import DEFAULT_CONFIG, packaged_file
 from kiosk.settings import Settings
 
 STATE_FOLDER = Path("/var/lib/hand-kiosk")
-DEFAULT_CONFIG = Path("/etc/hand-kiosk/kiosk.toml")
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 DAEMON_FILES = {
