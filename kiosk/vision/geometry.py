@@ -1,0 +1,79 @@
+"""Plane geometry. A point is the complex number x + iy, y downwards, so that to turn is to multiply."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[Any]
+Points = NDArray[np.complex128]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Axes laid on the scan. A left hand's are mirrored, so in its own frame every hand is a right hand."""
+
+    origin: complex
+    x_axis: complex
+    y_axis: complex
+
+    @classmethod
+    def pointing(cls, origin: complex, up: complex, mirrored: bool) -> "Frame":
+        """The frame in which `up` is one unit towards the top."""
+        return cls(origin, up * (-1j if mirrored else 1j), -up)
+
+    def to_scan(self, points: Any) -> Any:
+        return self.origin + points.real * self.x_axis + points.imag * self.y_axis
+
+    def from_scan(self, points: Any) -> Any:
+        offset = points - self.origin
+        return (offset / self.x_axis).real + 1j * (offset / self.y_axis).real
+
+    def sample(self, image: Image, corner: complex, step: float, shape: tuple[int, int]) -> Image:
+        """Rows by columns of `image`, `step` units apart, from the top left `corner`."""
+        columns = np.array([self.x_axis * step, self.y_axis * step, self.to_scan(corner)])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, np.array([columns.real, columns.imag]), shape[::-1], flags=flags)
+
+
+def unit(vector: complex) -> complex:
+    return vector / (abs(vector) or 1)
+
+
+def as_points(xy: NDArray[Any]) -> Points:
+    return np.ascontiguousarray(xy, np.float64).reshape(-1, 2).view(np.complex128).ravel()
+
+
+def as_xy(points: Points) -> NDArray[np.float64]:
+    return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
+
+
+def resample(path: Points, count: int) -> Points:
+    """`count` evenly spaced points from one end of `path` to the other."""
+    travelled = np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
+    return np.interp(np.linspace(0, travelled[-1], count), travelled, path)
+
+
+def fill(polygon: Points, shape: tuple[int, int]) -> Image:
+    """255 inside `polygon` and 0 outside, with sub-pixel edges."""
+    canvas = np.zeros(shape, np.uint8)
+    cv2.fillPoly(canvas, [np.rint(as_xy(polygon) * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
+    return canvas
+
+
+def smoothstep(ramp: NDArray[Any]) -> NDArray[Any]:
+    """0 up to 0, 1 from 1, and half a cosine between."""
+    return np.sin(np.clip(ramp, 0, 1) * np.pi / 2) ** 2
+
+
+def blur(image: Image, sigma: float) -> Image:
+    side = 2 * round(2 * sigma) + 1  # two sigmas each way are enough, and twice as fast as OpenCV's four
+    return cv2.GaussianBlur(image, (side, side), sigma)
+
+
+def at_edge(points: Points, image: Image) -> NDArray[np.bool_]:
+    """Which points touch the border of the image, or lie beyond it."""
+    xy = as_xy(points)
+    return ((xy < 1.5) | (xy > np.array(image.shape[1::-1]) - 2.5)).any(axis=1)

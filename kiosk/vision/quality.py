@@ -1,0 +1,66 @@
+"""Checks that a hand, once found, is whole, sharp and made of skin."""
+
+import cv2
+import numpy as np
+
+from kiosk.vision import scan
+from kiosk.vision.anatomy import PALM_CENTRE, Skeleton
+from kiosk.vision.geometry import Image, at_edge, blur
+from kiosk.vision.hand import Hand
+from kiosk.vision.retry import Problem, Unusable
+
+HAND_SIZES = (68, 185)  # px: a palm 4 to 10 cm wide
+MAX_TIP_CUT = 0.9  # finger widths of a finger's outline that may lie on the edge of the glass
+HEEL = np.array([PALM_CENTRE + 0.2j, -0.3 + 0.6j])  # points of the palm that must be on the glass
+
+# The middle of the palm is judged, as a patch of 64 by 64.
+PATCH = (-0.4 + 0.05j, 0.95 / 64, (64, 64))
+MAX_CLIPPED = 0.3  # share of it at full white
+MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.005 or more
+MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.28 or more, a 4 px blur 0.2 at most
+MIN_COLOUR = 0.008  # variation in colour apart from brightness; real hands 0.02 or more, grey copies 0.003
+
+
+def check_size(skeleton: Skeleton, dpi: float) -> None:
+    if not HAND_SIZES[0] <= skeleton.size <= HAND_SIZES[1]:
+        raise scan.wrong_size(f"the palm would be {skeleton.size / scan.DPI * 2.54:.0f} cm wide", dpi)
+
+
+def check_whole(skeleton: Skeleton, pixels: Image) -> None:
+    """The thumb may overhang: it counts for little."""
+    on_edge = at_edge(skeleton.outline, pixels)
+    cut = any(
+        on_edge[slice(*finger.span)].sum() > MAX_TIP_CUT * finger.width for finger in skeleton.fingers[1:]
+    )
+    if cut or at_edge(skeleton.frame.to_scan(HEEL), pixels).any():
+        raise Unusable(Problem.OFF_GLASS)
+
+
+def check_skin(hand: Hand) -> None:
+    """Featureless hands resemble each other, so none is compared. No test depends on skin tone."""
+    palm = hand.skeleton.frame.sample(hand.pixels, *PATCH)
+    green = palm[:, :, 1] if palm.ndim == 3 else palm
+    if np.count_nonzero(green >= 252) > MAX_CLIPPED * green.size:
+        raise Unusable(Problem.OVEREXPOSED)
+    fine, creases = _detail(hand)
+    if creases < MIN_CREASES or fine < MIN_SHARPNESS * creases:
+        raise Unusable(Problem.BLURRED)
+    if palm.ndim == 3 and _colour_variation(palm) < MIN_COLOUR:
+        raise Unusable(Problem.NOT_SKIN)
+
+
+def _detail(hand: Hand) -> tuple[float, float]:
+    """Mean contrast of the finest detail, and of detail as wide as the main creases."""
+    frame = hand.skin.within(hand.skeleton.frame)
+    shade = frame.sample(hand.skin.shade, *PATCH)
+    inside = cv2.erode(frame.sample(hand.skin.inside, *PATCH), np.ones((7, 7), np.uint8))
+    bands = cv2.absdiff(shade, blur(shade, 0.7)), cv2.absdiff(blur(shade, 1.35), blur(shade, 2.7))
+    return cv2.mean(bands[0], inside)[0], cv2.mean(bands[1], inside)[0]
+
+
+def _colour_variation(palm: Image) -> float:
+    """The second principal deviation of the colours. Ink on paper varies along one line only."""
+    colours = cv2.resize(palm.astype(np.float32), (16, 16), interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    centred = colours - colours.mean(axis=0)
+    variances = np.linalg.eigvalsh(centred.T @ centred / len(colours))
+    return float(np.sqrt(abs(variances[1])) / (colours.mean() + 1))
