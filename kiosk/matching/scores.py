@@ -1,0 +1,36 @@
+"""The two matchers' scores. Each keeps its meaning whatever the roster, and after a refit."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kiosk.matching import ica
+from kiosk.matching.creases import Shifted
+
+Matcher = Literal["fused", "ica2"]
+Scores = NDArray[np.float64]
+
+USUAL_REDUNDANCY = 1.25  # of a sharp colour scan, whose score is then its plain correlation
+REDUNDANCY_POWER = 1.3
+CHANCE = 0.07  # what strangers' creases score on average, thanks to the freedom to shift
+SHAPE_GAIN = 0.25  # the most by which ICA2 can enlarge or shrink the creases' evidence
+USUAL_COMPONENTS = 100
+
+
+def crease_scores(probe: Shifted, redundancy: float, records: NDArray[Any]) -> Scores:
+    """Correlation, discounted by how easily these two hands' bits agree by chance."""
+    correlation = probe.compare(np.ascontiguousarray(np.moveaxis(records["creases"], 0, -1)))
+    pair = np.sqrt(redundancy * records["redundancy"]) / USUAL_REDUNDANCY
+    return np.minimum(correlation / pair**REDUNDANCY_POWER, 1)
+
+
+def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:
+    """ICA2's cosine, as it would be with 100 components: with fewer, strangers scatter more widely."""
+    cosines = (coefficients @ probe).astype(np.float64).clip(-0.999999, 0.999999)
+    return np.tanh(np.arctanh(cosines) * np.sqrt(len(probe) / USUAL_COMPONENTS))
+
+
+def fuse(creases: Scores, shape: Scores) -> Scores:
+    """Shape scales the creases' evidence and adds none of its own, so a cut-out of a hand gains nothing."""
+    return np.minimum(creases + SHAPE_GAIN * shape * np.maximum(creases - CHANCE, 0), 1)
