@@ -22,7 +22,7 @@ from enrollment.actions import Action
 from enrollment.errors import Damaged, Refused
 from enrollment.files import private_file
 from enrollment.keys import Key
-from enrollment.store import Store
+from enrollment.store import Store, scrub
 
 SIGNATURE = b"hand-kiosk backup 1\n"
 ROWS_PER_FRAME = 250
@@ -58,6 +58,7 @@ def write(store: Store, actor: str, path: Path, *, replace: bool = False) -> Non
         raise Refused(f"Cannot write the backup {path}: {error.strerror}.") from None
     with store.writing(actor) as tx:
         tx.log(Action.BACKED_UP)
+    scrub(store, patient=False)  # an erasure may have been waiting for this snapshot to end
 
 
 def read(file: IO[bytes], key_file: Path) -> Contents:

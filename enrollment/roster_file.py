@@ -66,6 +66,9 @@ def read(data: bytes, zone: tzinfo, date_order: str | None = None) -> RosterFile
     (_, headings), *body = _table(data)
     if len(body) > MAX_PEOPLE:
         raise Refused(f"The file has more than {MAX_PEOPLE:,} people. Import it in parts.")
+    if any(headings[spreadsheet.MAX_COLUMNS :]):
+        raise Refused(f"The file has more than {spreadsheet.MAX_COLUMNS} columns. Delete those not needed.")
+    headings = headings[: spreadsheet.MAX_COLUMNS]
     meanings = [_meaning(heading) for heading in headings]
     for meaning in filter(None, meanings):
         if len(rivals := [h for h, m in zip(headings, meanings, strict=True) if m == meaning]) > 1:
@@ -149,11 +152,7 @@ def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None
         raise Refused(f"{record['id']!r} looks like a total or a remark, not an ID. Delete the row.")
 
     details: dict[str, Any] = {}
-    parts = [record[part] for part in ("first name", "last name") if part in record]
-    # Beside a column of first names, "Name" is the last name.
-    if "first name" in record and "name" in record and fold(parts[0]) not in fold(record["name"]):
-        parts.append(record.pop("name"))
-    if name := record.get("name") or " ".join(parts[:2]):
+    if name := _name(record):
         details["name"] = name
     for column in set(DATES) & record.keys():
         moment = times.read(record[column], date_order)
@@ -174,3 +173,12 @@ def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None
             words = ", ".join(sorted(suspending | harmless))
             raise Refused(f"Cannot read {record[column]!r} as {column}. Use one of: {words}.")
     return Row(line, record["id"], details)
+
+
+def _name(record: dict[str, str]) -> str:
+    """Beside a column of only first names, or only last names, "Name" may be the other half."""
+    first, name, last = (record.get(column, "") for column in ("first name", "name", "last name"))
+    if first and last:
+        return name or f"{first} {last}"
+    before, after = ("" if fold(half) in fold(name) else half for half in (first, last))
+    return f"{before} {name} {after}".strip()

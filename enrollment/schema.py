@@ -22,6 +22,8 @@ from sqlalchemy import (
     text,
 )
 
+from enrollment.errors import Damaged
+
 SCHEMA_VERSION = "0001"
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -42,7 +44,10 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else microseconds(value)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else EPOCH + value * MICROSECOND
+        try:
+            return None if value is None else EPOCH + value * MICROSECOND
+        except (TypeError, OverflowError):  # SQLite lets anything be written to any column
+            raise Damaged("A stored time was altered: it is no time at all.") from None
 
 
 # SQLite's INTEGER has 64 bits, and only under that name is a primary key the row's own address.

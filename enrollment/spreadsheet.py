@@ -87,7 +87,9 @@ def sheets(data: bytes, limit: int) -> dict[str, Rows]:
 def _sheet_rows(sheet: Any, limit: int) -> Rows:
     sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
     rows = enumerate(sheet.iter_rows(), 1)
-    return _filled(((line, [_cell_text(cell) for cell in row[:MAX_COLUMNS]]) for line, row in rows), limit)
+    return _filled(
+        ((line, [_cell_text(cell) for cell in row[: MAX_COLUMNS + 1]]) for line, row in rows), limit
+    )
 
 
 def _filled(rows: Iterable[tuple[int, list[str]]], limit: int) -> Rows:

@@ -29,7 +29,7 @@ def create_file(path: Path) -> None:
 
 def engine(path: Path) -> Engine:
     made = create_engine(
-        f"sqlite:///{path.name}",
+        "sqlite://",
         creator=lambda: _connect(path, LOCK_WAIT_SECONDS),
         poolclass=QueuePool,
         max_overflow=-1,

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +13,7 @@ from sqlalchemy import Connection, inspect, select, text
 from enrollment import chain, database, keys, migrations, sqlite
 from enrollment.actions import Action
 from enrollment.database import BEGIN_READING, BEGIN_WRITING, Database
-from enrollment.errors import SiteError
+from enrollment.errors import SiteError, Unavailable
 from enrollment.files import keep_private
 from enrollment.keys import Key
 from enrollment.schema import SCHEMA_VERSION, site
@@ -123,6 +123,8 @@ def open_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
                 migrations.upgrade(db)
         with store.reading():  # proves the key
             keep_private(key_file)
+        with suppress(Unavailable):
+            scrub(store, patient=False)  # in case an erasure was cut short
         on_failure.pop_all()
     return store
 
@@ -140,11 +142,12 @@ def rotate_key(store: Store, actor: str) -> None:
         new = Key()
         keys.write_key_file(store.key_file, [new, *keys.read_key_file(store.key_file)])
         tx.db.execute(site.update().values(wrapped_key=keys.wrap(tx.key, new), scrub_due=True))
+        tx.next_revision()
         tx.log(Action.KEY_ROTATED)
     scrub(store)
 
 
-def scrub(store: Store) -> bool:
+def scrub(store: Store, *, patient: bool = True) -> bool:
     """Wipe deleted data from SQLite's files, if that is due. False if it must be tried again later."""
     with store.reading() as tx:
         due, revision = tx.db.execute(select(site.c.scrub_due, site.c.revision)).one()
@@ -153,7 +156,7 @@ def scrub(store: Store) -> bool:
     if file := store.database.file:
         with database.plain_errors():
             sqlite.rewrite_people(file)
-            if not sqlite.empty_log(file, SCRUB_PATIENCE_SECONDS):
+            if not sqlite.empty_log(file, SCRUB_PATIENCE_SECONDS if patient else 0):
                 return False
     with store.writing() as tx:  # someone else's erasure may have come in meanwhile
         tx.db.execute(site.update().where(site.c.revision == revision).values(scrub_due=False))

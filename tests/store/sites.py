@@ -1,6 +1,7 @@
 """Small sites for the store's tests. The hands are random bytes."""
 
 import os
+import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -64,4 +65,6 @@ def live_through(store, **span):
 
 
 def site_bytes(folder):
-    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    """Read by another process: closing a file here would drop the locks that SQLite holds on it."""
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout

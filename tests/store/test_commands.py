@@ -95,6 +95,8 @@ def test_holds_and_verification(run, store):
     assert "intact: 2 events" in run("log verify")
     tamper(store, "DELETE FROM events WHERE id = 2")
     assert "newest" in run("log verify", code=1)
+    tamper(store, "UPDATE events SET time = 'yesterday'")
+    assert "altered" in run("log verify", code=1)
     assert "believed" in run("clock --confirm")
 
 

@@ -2,6 +2,8 @@ import base64
 import json
 import os
 import random
+import re
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -47,12 +49,14 @@ def with_hands(store):
 
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_no_byte_of_an_erased_person_remains_while_a_daemon_has_the_site_open(site, store):
-    # A crowd in random order splits pages, which leaves stale copies of rows in their slack.
-    order = random.Random(1)
+    # A crowd in random order splits pages, which leaves stale copies in their slack. Those people go.
+    order = random.Random(0)
     names = {f"id{n:04}x": f"Name{order.randbytes(order.randint(4, 40)).hex()}" for n in range(1500)}
     lines = ["ID,Name", *order.sample([f"{id},{name}" for id, name in names.items()], len(names))]
     roster.apply(store, ACTOR, roster.read("\n".join(lines).encode(), ZONE))
-    leavers = [enroll(store, id, new_scans(size=20_000)) for id in order.sample(sorted(names), 12)]
+    store.close()
+    copies = Counter(re.findall(rb"id\d{4}x", site_bytes(site.key_file.parent)))
+    leavers = [enroll(store, id.decode(), new_scans(size=20_000)) for id, _ in copies.most_common(12)]
     model.save(store, os.urandom(50_000), [leavers[0].key], hands.revision(store))
     with store.reading() as tx:
         blobs = [*tx.db.scalars(select(schema.scans.c.scan)), *tx.db.scalars(select(schema.scans.c.template))]
@@ -71,13 +75,14 @@ def test_no_byte_of_an_erased_person_remains_while_a_daemon_has_the_site_open(si
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_wipe_that_a_reader_held_up_is_finished_later(site, store, monkeypatch):
+@pytest.mark.parametrize("by_daemon", [True, False])
+def test_a_wipe_that_a_reader_held_up_is_finished_later(site, store, monkeypatch, by_daemon):
     monkeypatch.setattr(enrollment.store, "SCRUB_PATIENCE_SECONDS", 0)
     person = enroll(store, "1", name="Quennell")
     with store.reading():
         assert not erasure.erase(store, ACTOR, person.key)
     assert b"Quennell" in site_bytes(site.key_file.parent)
-    retention.run(store, POLICY)
+    retention.run(store, POLICY) if by_daemon else site.open().close()
     assert b"Quennell" not in site_bytes(site.key_file.parent)
 
 

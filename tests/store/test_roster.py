@@ -40,7 +40,8 @@ def workbook(*sheets):
     "content",
     [
         "ID,Name,Valid until\n007,Zoë Ünal,2030-12-31\n12,Pat Neil,2030-02-01",
-        "\ufeffsep=;\r\nStaff, 2030\r\n\r\nEmployee No.;FULL NAME;End date\r\n007;Zoë Ünal;31.12.2030\r\n;;\r\n"
+        "\ufeffsep=;\r\nStaff, 2030\r\n\r\n"
+        "Employee No.;FULL NAME;End date\r\n007;Zoë Ünal;31.12.2030\r\n;;\r\n"
         "12;Pat Neil;1.2.2030\r\n",
         "Surname\tFirst name\tStaff #\tExpiry (date)\tTeam\r"
         "Ünal\tZoë\t'007\t12/31/2030\tA\rNeil\tPat\t12\t2/1/2030",
@@ -94,6 +95,13 @@ def test_files_as_people_save_them(content):
 def test_what_is_unclear_is_named(content, cause):
     with pytest.raises(Refused, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "content", ["First name,Name\n1,Pat,Neil", "Name,Surname\n1,Pat,Neil", "Name,Surname\n1,Pat Neil,Neil"]
+)
+def test_a_name_in_two_columns(content):
+    assert stated(f"ID,{content}") == [("1", {"name": "Pat Neil"})]
 
 
 def test_the_date_order_can_be_given():
