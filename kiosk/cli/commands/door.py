@@ -1,0 +1,106 @@
+"""`run`, `lock` and `open`: the commands that drive the relay."""
+
+import logging
+import signal
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from drivers.output import Answer, Delivery
+from kiosk.cli import site
+
+commands = typer.Typer()
+
+LOCK_SECONDS = 5.0  # to wait for a daemon, before going to the relay directly
+
+
+@commands.command()
+def run(context: typer.Context) -> None:
+    """Run the door until stopped. SIGHUP reloads the config file."""
+    from kiosk import control
+    from kiosk.settings import SettingsError
+
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("kiosk").setLevel(logging.INFO)
+    with site.reporting():
+        if not control.is_running(context.obj):
+            with suppress(
+                SettingsError
+            ):  # before anything that is slow or may fail: a crash leaves a relay on
+                _lock_directly(context.obj)
+
+        from kiosk.daemon import Daemon
+
+        daemon = Daemon(context.obj)
+        daemon.catch_signals()
+        with daemon:
+            daemon.serve()
+
+
+@commands.command()
+def lock(context: typer.Context) -> None:
+    """Lock the door now. Needs only the relay's settings. To keep everyone out, use `lockdown on`."""
+    from kiosk import control
+
+    reply = None
+    with suppress(control.ControlError), control.connection(context.obj, LOCK_SECONDS) as send:
+        reply = send("lock") if send else None
+    with site.reporting():
+        answer = (
+            Answer(Delivery(reply["delivery"]), reply["detail"]) if reply else _lock_directly(context.obj)
+        )
+    if answer.delivery is Delivery.FAILED:
+        site.fail(answer.detail)
+    confirmed = answer.delivery is Delivery.CONFIRMED
+    typer.echo(answer.detail or ("Locked." if confirmed else "Sent lock; this relay cannot confirm it."))
+
+
+@commands.command("open")
+def open_once(context: typer.Context, reason: Annotated[str, typer.Option(help="Why, for the log.")]) -> None:
+    """Unlock the door once, for the usual time."""
+    from kiosk import control
+
+    with site.reporting():
+        reply = control.ask(context.obj, "open", actor=site.actor(), reason=reason)
+    delivery, cause = (reply["delivery"], reply["reason"]) if reply else _open_directly(context, reason)
+    if delivery in (None, Delivery.FAILED):
+        site.fail(f"Not opened: {cause}")
+    typer.echo(
+        "Opened." if delivery == Delivery.CONFIRMED else "Sent the pulse; this relay cannot confirm it."
+    )
+
+
+def _lock_directly(config: Path) -> Answer:
+    from kiosk.devices import make_output
+    from kiosk.settings import load_relay_settings
+
+    with closing(make_output(load_relay_settings(config))) as output:
+        return output.lock()
+
+
+def _open_directly(context: typer.Context, reason: str) -> tuple[Delivery | None, str]:
+    """With the door's own gate, for the length of one pulse."""
+    from kiosk.devices import make_output
+    from kiosk.door.gate import Gate
+    from kiosk.door.journal import Journal
+    from kiosk.door.latch import Latch
+
+    for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the `with`, which locks
+        signal.signal(number, lambda *_: sys.exit(site.REFUSED))
+    logging.getLogger("kiosk").setLevel(logging.ERROR)
+    with site.opened(context) as (settings, store), ExitStack() as stack:
+        journal = Journal(store)
+        latch = Latch(lambda: settings, make_output, journal)
+        for loop in (journal, latch):
+            loop.start()
+            stack.callback(loop.stop)
+        latch.has_turned.wait(latch.patience)
+        decision = Gate(lambda: settings, store, journal, latch).open_once(site.actor(), reason)
+        if decision.opened:
+            time.sleep(settings.door.unlock_seconds)
+    return decision.delivery, decision.reason

@@ -1,0 +1,39 @@
+"""The one answer to an attempt, from which the log, the relay and the screen all take theirs."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+
+from drivers.output import Delivery
+from enrollment.people import Person
+from kiosk.door.events import Event, Kind, Outcome
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reason: str  # for staff
+    message: str  # for whoever stands at the door
+    person: Person | None = None
+    candidates: tuple[str, ...] = ()  # the keys of an ambiguous match
+    score: float | None = None
+    actor: str | None = None  # the member of staff who opened the door,
+    note: str = ""  # and why
+    delivery: Delivery | None = None  # the relay's answer to a grant
+    attempt: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @property
+    def opened(self) -> bool:
+        return self.delivery in (Delivery.CONFIRMED, Delivery.UNCONFIRMED)
+
+    @property
+    def event(self) -> Event:
+        keys = (self.person.key,) if self.person else self.candidates
+        person, other, *_ = *keys, None, None
+        return Event(
+            *(self.outcome, self.reason, self.attempt, person, other, self.score, self.actor, self.note),
+            person_id=self.person.id if self.person else None,
+        )
+
+    def sequel(self, kind: Kind, reason: str = "") -> Event:
+        """A later event of the same attempt."""
+        return replace(self.event, kind=kind, reason=reason, score=None, note="")

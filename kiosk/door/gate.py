@@ -1,0 +1,113 @@
+"""Where every attempt ends: policy, then one `Decision`, then the log, the relay and the screen."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil, inf
+
+from drivers.output import Delivery
+from enrollment import access, people, state, throttle
+from enrollment.errors import StoreError
+from enrollment.store import Store
+from enrollment.text import MAX_NOTE_LENGTH, checked
+from kiosk.door.decision import Decision
+from kiosk.door.events import Outcome
+from kiosk.door.health import Part
+from kiosk.door.journal import Journal
+from kiosk.door.latch import Latch
+from kiosk.door.policy import Refusal, refusal
+from kiosk.settings import Settings
+
+WELCOME = "Welcome."
+WRONG_PIN = "That ID and PIN were not recognised."
+CANNOT_OPEN = "The door cannot be opened just now. Please ask at the desk."
+
+Judge = Callable[[], Decision]
+
+
+class Gate:
+    def __init__(
+        self, settings: Callable[[], Settings], store: Store, journal: Journal, latch: Latch
+    ) -> None:
+        self.latest: tuple[Decision | None, float] = None, -inf  # for the screen, with its monotonic time
+        self._settings = settings
+        self._store = store
+        self._journal = journal
+        self._latch = latch
+        self._one_at_a_time = threading.Lock()  # or guesses sent together would all pass before one counted
+
+    def attempt(self, judge: Judge) -> Decision:
+        with self._one_at_a_time:
+            try:
+                decision = judge()
+            except StoreError as error:
+                decision = out_of_service(error)
+            if decision.outcome is Outcome.GRANTED:
+                decision = self._open(decision)
+            else:
+                self._journal.note(decision.event)
+            self.show(decision)
+            return decision
+
+    def show(self, decision: Decision | None) -> None:
+        self.latest = decision, time.monotonic()
+
+    def pin(self, id: str, pin: str) -> Decision:
+        def judge() -> Decision:
+            if key := people.check_pin(self._store, id, pin):
+                return self.admit(key, "PIN")
+            return Decision(Outcome.WRONG_PIN, "", WRONG_PIN, people.find(self._store, id))
+
+        return self.attempt(lambda: self.throttled(id, judge))
+
+    def open_once(self, actor: str, reason: str) -> Decision:
+        grant = Decision(Outcome.GRANTED, "opened by staff", "The door is open.", actor=actor)
+        grant = replace(grant, note=checked(reason, "reason", MAX_NOTE_LENGTH))
+        return self.attempt(
+            lambda: _refuse(grant, Refusal.LOCKDOWN) if state.lockdown(self._store) else grant
+        )
+
+    def admit(self, key: str, credential: str, score: float | None = None) -> Decision:
+        """For someone who has proved who they are. The rules are read now, never from a cache."""
+        settings, rules = self._settings(), access.read(self._store, key)
+        grant = Decision(Outcome.GRANTED, credential, WELCOME, rules.person, score=score)
+        why_not = refusal(rules, settings.door.name, settings.site.zone)
+        return _refuse(grant, why_not) if why_not else grant
+
+    def throttled(self, id: str, judge: Judge) -> Decision:
+        """Judge a try at a typed ID, unless it has failed too often. An unknown ID is treated like any."""
+        if seconds := ceil(throttle.wait(self._store, id)):
+            wait = f"{seconds} s" if seconds < 120 else f"{ceil(seconds / 60)} minutes"
+            message = f"Too many tries for this ID. Wait {wait}, or ask at the desk."
+            return Decision(Outcome.DELAYED, f"{wait} left", message, people.find(self._store, id))
+        throttle.fail(self._store, id)  # beforehand, so that a guess which cannot be counted gets no answer
+        decision = judge()
+        if decision.outcome in (Outcome.GRANTED, Outcome.REFUSED):
+            throttle.succeed(self._store, id)
+        return decision
+
+    def _open(self, grant: Decision) -> Decision:
+        if cause := self._journal.condition.health.faults.get(Part.RELAY):
+            return self._withhold(grant, cause)
+        try:
+            self._journal.write(grant.event)
+        except StoreError as error:
+            return self._withhold(grant, str(error))
+        answer = self._latch.release(grant)
+        if answer.delivery is Delivery.FAILED:
+            grant = replace(grant, reason=answer.detail, message=CANNOT_OPEN)
+        return replace(grant, delivery=answer.delivery)
+
+    def _withhold(self, grant: Decision, cause: str) -> Decision:
+        decision = replace(grant, outcome=Outcome.OUT_OF_SERVICE, reason=cause, message=CANNOT_OPEN)
+        self._journal.note(decision.event)
+        return decision
+
+
+def out_of_service(cause: Exception) -> Decision:
+    return Decision(Outcome.OUT_OF_SERVICE, str(cause), CANNOT_OPEN)
+
+
+def _refuse(grant: Decision, why: Refusal) -> Decision:
+    return replace(grant, outcome=Outcome.REFUSED, reason=why.reason, message=why.value)
