@@ -32,6 +32,7 @@ class FolderScanner:
     def __init__(self, folder: Path, dpi: float | None = None) -> None:
         self._folder = folder
         self._dpi = dpi
+        self._started = time.time()
         self._first_seen: dict[_File, float] = {}
         self._taken: tuple[_File, Scan | BadImage] | None = None
         self._earlier: set[_File] | None = None
@@ -82,7 +83,8 @@ class FolderScanner:
         self._first_seen = {file: self._first_seen.get(file, now) for file in new}
         for file, since in self._first_seen.items():
             if _stale(file):
-                file.path.unlink(missing_ok=True)
+                if file.changed >= self._started:  # an older one came with a folder that was mounted late
+                    file.path.unlink(missing_ok=True)
             elif now - since >= SETTLE_SECONDS:
                 result: Scan | BadImage
                 try:

@@ -61,12 +61,18 @@ def test_earlier_and_foreign_files_are_left_alone(tmp_path):
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_a_scan_that_waited_through_an_outage_is_dropped(tmp_path, monkeypatch):
+def test_a_stale_scan_is_dropped_but_pictures_from_before_the_start_are_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(folder, "STALE_SECONDS", 0)
-    scanner = FolderScanner(tmp_path)
-    (tmp_path / "hand.png").write_bytes(PNG)
+    inbox, share = tmp_path / "inbox", tmp_path / "share"
+    inbox.mkdir()
+    share.mkdir()
+    (share / "holiday.png").write_bytes(PNG)
+    scanner = FolderScanner(inbox)
+    share.replace(inbox)
     assert stays_idle(scanner)
-    assert not any(tmp_path.iterdir())
+    (inbox / "hand.png").write_bytes(PNG)
+    assert stays_idle(scanner)
+    assert [file.name for file in inbox.iterdir()] == ["holiday.png"]
 
 
 def test_a_missing_folder_is_a_fault_until_it_appears(tmp_path):

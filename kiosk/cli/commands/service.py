@@ -1,4 +1,4 @@
-"""`install-service`: putting a site into service."""
+"""`doctor` and `install-service`: putting a site into service."""
 
 import sys
 from pathlib import Path
@@ -6,9 +6,34 @@ from typing import Annotated
 
 import typer
 
+from enrollment.text import printable
 from kiosk.cli import site
 
+GRADE_COLOURS = ("green", "yellow", "red")
+
 commands = typer.Typer()
+
+
+@commands.command()
+def doctor(context: typer.Context) -> None:
+    """Check the scanner, relay, store, key, clock and disk. Never unlocks the door."""
+    from kiosk.doctor import Grade, examine, port_lines, scanner_lines
+
+    settings = site.load(context)
+    well = True
+    with site.reporting():
+        for finding in examine(context.obj, settings):
+            mark = typer.style(f"{finding.grade.name:<5}", GRADE_COLOURS[finding.grade])
+            detail = printable(finding.detail).replace(", then run `hand-kiosk doctor`", "")
+            typer.echo(f"{mark}  {finding.part:<9}  {detail}")
+            well &= finding.grade < Grade.FAULT
+    found = {"scanner": scanner_lines(settings.scanner.deadline_seconds), "relay": port_lines()}
+    for section, lines in found.items():
+        if lines:
+            typer.echo(f"\n# Attached now. Copy one line into {printable(str(context.obj))}.\n[{section}]")
+            typer.echo("\n".join(map(printable, lines)))
+    if not well:
+        raise typer.Exit(site.REFUSED)
 
 
 @commands.command()
