@@ -1,0 +1,1 @@
+"""The two web faces: the door screen and the desk."""

@@ -1,0 +1,1 @@
+"""The desk, where staff run the site. One module for each group of pages."""

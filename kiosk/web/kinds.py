@@ -1,0 +1,51 @@
+"""What the desk calls each kind of event, and how it groups them."""
+
+from dataclasses import dataclass
+
+from enrollment.actions import Action
+from kiosk.door.events import Kind, Outcome
+
+ROSTER_EXPORTED, EVENTS_EXPORTED = "roster_exported", "events_exported"
+
+TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)
+ALARMS = (Kind.DOOR_FORCED, Kind.DOOR_HELD_OPEN)
+FAULTS = (Outcome.OUT_OF_SERVICE, Kind.RELAY_FAILED, Kind.FAULT)
+STAFF_ACTIONS = (*Action, ROSTER_EXPORTED, EVENTS_EXPORTED)
+AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS)
+
+# The choices of the log's filter, by their word in its address.
+CHOICES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "": ("Everything", ()),
+    "granted": ("Let in", (Outcome.GRANTED,)),
+    "refused": ("Turned away", TURNED_AWAY),
+    "retry": ("Asked to try again", (Outcome.RETRY,)),
+    "alarms": ("Forced or held open", ALARMS),
+    "door": ("Opened, closed, exit button", (Kind.DOOR_OPENED, Kind.DOOR_CLOSED, Kind.EXIT_PRESSED)),
+    "faults": ("Faults", (*FAULTS, Kind.RECOVERED)),
+    "staff": ("Staff actions", STAFF_ACTIONS),
+}
+WORDS: dict[str, str] = {
+    Outcome.GRANTED: "Let in",
+    Outcome.NO_MATCH: "Not recognised",
+    Outcome.AMBIGUOUS: "Matched two people",
+    Outcome.RETRY: "Asked to try again",
+    Action.LOCKDOWN_OFF: "Lockdown lifted",
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    words: str
+    tone: str
+    icon: str
+
+
+def look(kind: str) -> Look:
+    words = WORDS.get(kind) or kind.replace("_", " ").capitalize().replace("Pin", "PIN").replace("pin", "PIN")
+    if kind == Outcome.GRANTED:
+        return Look(words, "good", "check")
+    if kind in TURNED_AWAY:
+        return Look(words, "bad", "cross")
+    if kind in (*ALARMS, *FAULTS, Action.LOGIN_FAILED, Action.LOCKDOWN_ON):
+        return Look(words, "warn", "alert")
+    return Look(words, "plain", "person" if kind in STAFF_ACTIONS else "dot")
