@@ -171,13 +171,13 @@ _CUBIC = (np.vander(np.linspace(0, 1, 24), 4) @ np.linalg.inv(np.vander(np.linsp
 
 def _strokes(random: Generator, starts: Points, lengths: Image, angles: Image) -> Points:
     along = np.linspace(0, 1, 4) + _scatter(random, 0.025, (len(starts), 4))
-    return np.asarray(starts[:, None] + along * (lengths * np.exp(1j * angles))[:, None])
+    return starts[:, None] + along * (lengths * np.exp(1j * angles))[:, None]
 
 
 def _noise(random: Generator, shape: tuple[int, int], grain: float) -> Image:
     """Blotches about `grain` px in radius, with a standard deviation of 1."""
     noise = blur(random.random(shape, np.float32) - 0.5, grain)
-    return np.asarray(noise / noise.std())
+    return noise / noise.std()
 
 
 def _bump(place: Points, centre: complex, radius: float) -> Image:
@@ -186,7 +186,7 @@ def _bump(place: Points, centre: complex, radius: float) -> Image:
 
 
 def _scatter(random: Generator, spread: float | Image, shape: int | tuple[int, ...]) -> Points:
-    return np.asarray(spread * (random.standard_normal(shape) + 1j * random.standard_normal(shape)))
+    return (random.standard_normal(shape) + 1j * random.standard_normal(shape)) * spread
 
 
 def _round_corners(polygon: Points) -> Points:

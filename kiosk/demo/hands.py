@@ -105,7 +105,7 @@ def _forearm(random: Generator) -> Points:
 def _cover(parts: list[Points]) -> Image:
     """1 on the hand and 0 off it. Blurring and cutting again rounds the webs between the fingers."""
     union = np.maximum.reduce([fill(part, GLASS) for part in parts])
-    return np.asarray(np.clip(blur(union.astype(np.float32), 2.2) / 80 - 1.1, 0, 1))
+    return np.clip(blur(union.astype(np.float32), 2.2) / 80 - 1.1, 0, 1)
 
 
 def _warp(sheet: body.Sheet, frame: Frame, corner: complex, shape: tuple[int, int]) -> Image:
@@ -137,7 +137,7 @@ def _lighting(random: Generator, cover: Image) -> Image:
     )
     from_lamp = cv2.Sobel(height, -1, 1, 0) * random.uniform(0.03, 0.12)
     light = 0.85 * (height - 1) + from_lamp + uneven + random.uniform(-0.1, 0.02)
-    return np.asarray(cv2.resize(light, GLASS[::-1]))
+    return cv2.resize(light, GLASS[::-1])
 
 
 def _glass() -> Image:

@@ -1,0 +1,1 @@
+"""The papers' methods and experiments, beside the door's own matcher. The door never imports this."""
