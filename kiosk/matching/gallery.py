@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiosk.matching import ica, scores
-from kiosk.matching.creases import GLANCE_PATCHES, Shifted
+from kiosk.matching.elastic import GLANCE_PATCHES, Shifted
 from kiosk.matching.scores import Matcher, Scores
 from kiosk.matching.template import TEXTURE_CELLS, Template, stack
 
@@ -128,10 +128,12 @@ class Gallery:
     def _fused(self, template: Template, probe: Shifted, scans: Indices) -> Scores:
         records = stack([*(self.entries[scan].template for scan in scans), template])
         creases = scores.crease_scores(probe, float(template["redundancy"]), records[:-1])
-        if self.basis is None:
-            return creases
-        coefficients = self.basis.project(ica.appearance(records))
-        return scores.fuse(creases, scores.shape_scores(coefficients[-1], coefficients[:-1]))
+        evident = creases > scores.CHANCE  # shape changes no other score, and costs a pass over the basis
+        if self.basis and evident.any():
+            coefficients = self.basis.project(ica.appearance(records[np.append(evident, True)]))
+            shape = scores.shape_scores(coefficients[-1], coefficients[:-1])
+            creases[evident] = scores.fuse(creases[evident], shape)
+        return creases
 
     def _sketch_distances(self, template: Template) -> NDArray[np.float32]:
         gaps = np.abs(self._columns["geometry"] - template["geometry"][:, None])
@@ -144,7 +146,9 @@ class Gallery:
     def _finalists(self, probe: Shifted, scans: Indices, count: int) -> Indices:
         if len(scans) <= count:
             return scans
-        ranked = scans[np.argsort(-probe.glance(self._columns["glance"].take(scans, axis=-1)))]
+        ranked = scans[
+            np.argsort(-probe.glance(np.moveaxis(self._columns["glance"].take(scans, axis=-1), -1, 0)))
+        ]
         chosen: list[int] = []
         seen: Counter[str] = Counter()
         for scan in ranked.tolist():

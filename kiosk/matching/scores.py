@@ -6,21 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiosk.matching import ica
-from kiosk.matching.creases import Shifted
+from kiosk.matching.elastic import Shifted
 
 Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
-USUAL_REDUNDANCY = 1.25  # of a sharp colour scan, whose score is then its plain correlation
-REDUNDANCY_POWER = 1.3
-CHANCE = 0.07  # what strangers' creases score on average, thanks to the freedom to shift
-SHAPE_GAIN = 0.25  # the most by which ICA2 can enlarge or shrink the creases' evidence
+USUAL_REDUNDANCY = 1.4  # of a sharp colour scan, whose score is then its plain correlation
+REDUNDANCY_POWER = 1.2  # chance alone would ask for 1, but bold creases also lie in like places
+CHANCE = 0.07  # creases score this for few strangers; only what lies above it is evidence
+SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 USUAL_COMPONENTS = 100
 
 
 def crease_scores(probe: Shifted, redundancy: float, records: NDArray[Any]) -> Scores:
     """Correlation, discounted by how easily these two hands' bits agree by chance."""
-    correlation = probe.compare(np.ascontiguousarray(np.moveaxis(records["creases"], 0, -1)))
+    correlation = probe.compare(records["creases"])
     pair = np.sqrt(redundancy * records["redundancy"]) / USUAL_REDUNDANCY
     return np.minimum(correlation / pair**REDUNDANCY_POWER, 1)
 

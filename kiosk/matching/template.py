@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiosk.matching import creases
+from kiosk.matching.elastic import Shifted
 from kiosk.vision import anatomy, canvas
 from kiosk.vision.hand import Hand, Side
 from kiosk.vision.pose import DIRECTIONS, PROTO_PIVOTS
@@ -73,7 +74,7 @@ def make_template(hand: Hand) -> Template:
     record = (
         PIPELINE_VERSION,
         hand.side == "left",
-        max(1, creases.Shifted.of(bits).redundancy(bits)),
+        Shifted.of(bits).redundancy(),
         _geometry(hand),
         np.packbits(texture > 0).view("<u8"),
         bits,

@@ -21,9 +21,11 @@ LENGTHS = np.array([0.74, 0.99, 1.13, 1.06, 0.79])
 LENGTH_SPREAD = np.array([0.16, 0.055, 0.05, 0.05, 0.055])
 WIDTHS = np.array([0.27, 0.245, 0.25, 0.23, 0.21])
 WIDTH_SPREAD = 0.035
+THUMB_WIDER_SPREAD = 0.028  # than the little finger: the surest sign of which is which
 SPLAYS = np.radians([45, 5, -3, -10, -22])  # from straight up, towards the thumb
 SPLAY_SPREAD = np.radians([20, 10, 8, 8, 14])
 PALM_CENTRE, PALM_CENTRE_SPREAD = 0.16 + 0.77j, 0.13
+PALM_RADIUS, PALM_RADIUS_SPREAD = 0.63, 0.05
 OUTER_EDGE = -0.51 + 0.72j  # on the palm's side below the little finger
 
 # How much each cue counts in the palm's frame.
@@ -41,7 +43,7 @@ class Skeleton:
     fingers: list[Finger]
     frame: Frame
     mirrored: bool
-    misfit: float  # how unlike a hand its least likely measure is, in spreads
+    misfit: float  # how unlike the proto-hand it is, in spreads
 
     @property
     def size(self) -> float:
@@ -49,20 +51,28 @@ class Skeleton:
 
 
 def fit_skeleton(landmarks: Landmarks, palm: Palm) -> Skeleton:
-    fingers, outline = find_fingers(landmarks)
+    fingers, outline = find_fingers(landmarks), landmarks.outline
     valleys = outline[landmarks.valleys]
     frame = _palm_frame(fingers, outline, valleys, landmarks.mirrored)
-    size = abs(frame.x_axis)
-    directions = frame.from_scan(frame.origin + np.array([finger.direction for finger in fingers]))
-    misfits = [
-        np.abs(frame.from_scan(valleys) - VALLEYS) / VALLEY_SPREAD,
-        np.abs([finger.length / size for finger in fingers] - LENGTHS) / LENGTH_SPREAD,
-        np.abs([finger.width / size for finger in fingers] - WIDTHS) / WIDTH_SPREAD,
-        np.abs(np.angle(directions * 1j) - SPLAYS) / SPLAY_SPREAD,
-        [abs(frame.from_scan(palm.centre) - PALM_CENTRE) / PALM_CENTRE_SPREAD],
-    ]
-    misfit = float(np.concatenate(misfits).max())
+    misfit = _misfit(fingers, valleys, palm, frame)
     return Skeleton(outline, landmarks.tips, landmarks.valleys, fingers, frame, landmarks.mirrored, misfit)
+
+
+def _misfit(fingers: list[Finger], valleys: Points, palm: Palm, frame: Frame) -> float:
+    """A mean of fourth powers, so that one wild measure counts as much as many odd ones."""
+    size = abs(frame.x_axis)
+    lengths, widths = np.array([(finger.length, finger.width) for finger in fingers]).T / size
+    directions = frame.from_scan(frame.origin + np.array([finger.direction for finger in fingers]))
+    deviations = [
+        np.abs(frame.from_scan(valleys) - VALLEYS) / VALLEY_SPREAD,
+        (lengths - LENGTHS) / LENGTH_SPREAD,
+        (widths - WIDTHS) / WIDTH_SPREAD,
+        (np.angle(directions * 1j) - SPLAYS) / SPLAY_SPREAD,
+        [abs(frame.from_scan(palm.centre) - PALM_CENTRE) / PALM_CENTRE_SPREAD],
+        [(palm.radius / size - PALM_RADIUS) / PALM_RADIUS_SPREAD],
+        [(widths[0] - widths[4] - WIDTHS[0] + WIDTHS[4]) / THUMB_WIDER_SPREAD],
+    ]
+    return float(np.mean(np.concatenate(deviations) ** 4) ** 0.25)
 
 
 def _palm_frame(fingers: list[Finger], outline: Points, valleys: Points, mirrored: bool) -> Frame:

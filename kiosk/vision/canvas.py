@@ -2,11 +2,10 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
 from kiosk.vision import anatomy
-from kiosk.vision.geometry import Frame, Image, Points, as_xy, fill, smoothstep
+from kiosk.vision.geometry import Frame, Image, Points, fill, smoothstep
 from kiosk.vision.pose import DIRECTIONS, JOINT, PROTO_PIVOTS
 
 SIDE = 200  # px, as in the papers
@@ -39,12 +38,8 @@ def draw(outline: Points, side: int = SIDE) -> Image:
 
 def source(frames: list[Frame], side: int = SIDE) -> Image:
     """For each pixel, the (x, y) that it comes from, given the frames of a pose."""
-    axes = as_xy(np.array([[frame.origin, frame.x_axis, frame.y_axis] for frame in frames]))
-    return (_skinning(side) @ axes.astype(np.float32)).reshape(side, side, 2)
-
-
-def warp(picture: Image, source: Image) -> Image:
-    return cv2.remap(picture, source, None, cv2.INTER_LINEAR)
+    axes = np.array([frame.axes for frame in frames], np.float32).reshape(-1, 2)
+    return (_skinning(side) @ axes).reshape(side, side, 2)
 
 
 @cache

@@ -1,16 +1,16 @@
-"""Each finger's axis, and the outline with its ring marks mended (first paper, II.D.1)."""
+"""Each finger's axis (first paper, II.D.1)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.vision.geometry import Points, unit
+from kiosk.vision.geometry import Points
 from kiosk.vision.landmarks import Landmarks
-from kiosk.vision.rings import bridge_isthmus
 
-SHAFT = np.linspace(0.2, 0.85, 14)  # of the way from tip to base: below the round tip, above the web
-THUMB_SHAFT = np.linspace(0.15, 0.65, 14)
+RUNGS = 14  # pairs of points across each finger
+# Where they lie, as shares of the way from tip to base: below the round tip and above the web. Then the base.
+SHAFTS = np.array([[*np.linspace(*ends, RUNGS), 1] for ends in [(0.15, 0.65), *[(0.2, 0.85)] * 4]])
 
 
 @dataclass(frozen=True)
@@ -26,43 +26,43 @@ class Finger:
         return self.tip - self.direction * self.length
 
 
-def find_fingers(landmarks: Landmarks) -> tuple[list[Finger], Points]:
-    """Thumb to little finger, and the mended outline."""
-    outline = landmarks.outline.copy()
-    first, second, third, fourth = landmarks.valleys
-    bounds = [(None, first), (None, second), (second, third), (third, fourth), (fourth, None)]
-    fingers = [
-        _finger(outline, tip, *valleys, SHAFT if number else THUMB_SHAFT)
-        for number, (tip, valleys) in enumerate(zip(landmarks.tips, bounds, strict=True))
-    ]
-    for finger, tip in zip(fingers[1:], landmarks.tips[1:], strict=True):
-        start, end = finger.span
-        for side in (slice(start, (start + 2 * tip) // 3), slice((end + 2 * tip) // 3, end)):
-            outline[side] = bridge_isthmus(outline[side], finger.tip, finger.direction)
-    return fingers, outline
-
-
-def _finger(
-    outline: Points, tip: int, before: int | None, after: int | None, shaft: NDArray[np.float64]
-) -> Finger:
-    """A finger with a valley on one side only ends as far from its tip on the other: the paper's pendulum."""
-    valleys = outline[[valley for valley in (before, after) if valley is not None]]
-    distance = np.abs(outline - outline[tip])
-    reach = np.abs(valleys - outline[tip]).min()
-    sides = [np.maximum.accumulate(distance[tip::step]) for step in (-1, 1)]
-    back, forth = (
-        np.searchsorted(side, np.append(shaft, 1) * reach).clip(1, len(side) - 1) for side in sides
+def find_fingers(landmarks: Landmarks) -> list[Finger]:
+    """Thumb to little finger. One with a valley on one side only ends as far from its tip on the other."""
+    outline, tips = landmarks.outline, np.array(landmarks.tips)
+    beside = np.array(landmarks.valleys)[[[0, 0], [1, 1], [1, 2], [2, 3], [3, 3]]]
+    distances = np.abs(outline - outline[tips, None])
+    radii = SHAFTS * np.take_along_axis(distances, beside, axis=1).min(axis=1, keepdims=True)
+    before, after = (
+        np.array([_swing(*finger, step) for finger in zip(distances, tips, radii, strict=True)])
+        for step in (-1, 1)
     )
-    left, right = outline[tip - back[:-1]], outline[tip + forth[:-1]]
+    centres, directions, widths = _axes(outline[before[:, :-1]], outline[after[:, :-1]])
 
-    # A least-squares line through the midpoints, which forgives the rungs that a ring or a notch narrows.
-    widths = np.abs(left - right)
-    width = float(np.sort(widths)[len(widths) // 2])
-    weights = np.minimum(widths / (width or 1), 1) ** 8 + 1e-6
-    weights /= weights.sum()
-    midpoints = (left + right) / 2
-    centre = weights @ midpoints
-    direction = -unit((weights * (shaft - weights @ shaft)) @ midpoints) or 1
-    span = (tip - back[-1] if before is None else before, tip + forth[-1] if after is None else after)
-    end = centre + direction * ((outline[span[0] : span[1] + 1] - centre) / direction).real.max()
-    return Finger(end, direction, float(((end - valleys) / direction).real.mean()), width, span)
+    starts, ends = [*before[:2, -1], *landmarks.valleys[1:]], [*landmarks.valleys, after[-1, -1]]
+    fingers = []
+    for start, end, centre, direction, width, valleys in zip(
+        starts, ends, centres.tolist(), directions.tolist(), widths.tolist(), outline[beside], strict=True
+    ):
+        tip = centre + direction * float(((outline[start : end + 1] - centre) / direction).real.max())
+        length = ((tip - complex(valleys[0] + valleys[1]) / 2) / direction).real
+        fingers.append(Finger(tip, direction, length, width, (int(start), int(end))))
+    return fingers
+
+
+def _swing(
+    distances: NDArray[np.float64], tip: int, radii: NDArray[np.float64], step: int
+) -> NDArray[np.intp]:
+    """The paper's pendulum: where the outline, followed one way from the tip, first reaches each radius."""
+    farthest = np.maximum.accumulate(distances[tip::step])
+    return tip + step * np.minimum(farthest.searchsorted(radii), len(farthest) - 1)
+
+
+def _axes(left: Points, right: Points) -> tuple[Points, Points, NDArray[np.float64]]:
+    """Least-squares lines through the rungs' midpoints. A rung that a ring or a notch narrows counts little."""
+    rungs, midpoints = np.abs(left - right), (left + right) / 2
+    widths = np.sort(rungs)[:, RUNGS // 2]
+    weights = np.minimum(rungs / (widths[:, None] + 1e-6), 1) ** 8 + 1e-6
+    weights /= weights.sum(axis=1, keepdims=True)
+    along = SHAFTS[:, :-1] - (weights * SHAFTS[:, :-1]).sum(axis=1, keepdims=True)
+    directions = np.exp(1j * np.angle(-(weights * along * midpoints).sum(axis=1)))
+    return (weights * midpoints).sum(axis=1), directions, widths

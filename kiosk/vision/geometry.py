@@ -31,11 +31,19 @@ class Frame:
         offset = points - self.origin
         return (offset / self.x_axis).real + 1j * (offset / self.y_axis).real
 
-    def sample(self, image: Image, corner: complex, step: float, shape: tuple[int, int]) -> Image:
-        """Rows by columns of `image`, `step` units apart, from the top left `corner`."""
-        columns = np.array([self.x_axis * step, self.y_axis * step, self.to_scan(corner)])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(image, np.array([columns.real, columns.imag]), shape[::-1], flags=flags)
+    def zoomed(self, origin: complex, unit: float) -> "Frame":
+        """The frame that starts at this one's `origin`, and whose unit is `unit` of this one's."""
+        return Frame(self.to_scan(origin), self.x_axis * unit, self.y_axis * unit)
+
+    @property
+    def axes(self) -> list[tuple[float, float]]:
+        """The matrix that takes a row (1, x, y) to the scan."""
+        return [(vector.real, vector.imag) for vector in (self.origin, self.x_axis, self.y_axis)]
+
+    def sample(self, image: Image, side: int) -> Image:
+        """The square of `image` that starts at the origin, with one pixel to a unit."""
+        matrix = np.array(self.axes)[[1, 2, 0]].T
+        return cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
 def unit(vector: complex) -> complex:
@@ -77,3 +85,8 @@ def at_edge(points: Points, image: Image) -> NDArray[np.bool_]:
     """Which points touch the border of the image, or lie beyond it."""
     xy = as_xy(points)
     return ((xy < 1.5) | (xy > np.array(image.shape[1::-1]) - 2.5)).any(axis=1)
+
+
+def warp(image: Image, source: Image) -> Image:
+    """The picture whose every pixel comes from that (x, y) of `image`."""
+    return cv2.remap(image, source, None, cv2.INTER_LINEAR)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kiosk.vision import canvas
 from kiosk.vision.anatomy import Skeleton
-from kiosk.vision.geometry import Image, blur
+from kiosk.vision.geometry import Image, blur, warp
 from kiosk.vision.pose import Pose
 from kiosk.vision.skin import Skin
 
@@ -40,8 +40,8 @@ class Hand:
         per_size = side / canvas.EXTENT
         width = round(self.skeleton.size / per_size) | 1  # of one canvas pixel on the scan
         source = canvas.source([self.skin.within(frame) for frame in self.pose.frames], side)
-        inside = (canvas.warp(self.skin.inside, source) > 0) * canvas.draw(self.pose.outline, side)
-        tint = canvas.warp(cv2.blur(self.skin.tint, (width, width)), source)
+        inside = (warp(self.skin.inside, source) > 0) * canvas.draw(self.pose.outline, side)
+        tint = warp(cv2.blur(self.skin.tint, (width, width)), source)
         lighting = blur(tint * inside, LIGHTING * per_size) / (blur(inside, LIGHTING * per_size) + 1e-4)
         detail = (tint - lighting) * inside
         energy = detail * detail

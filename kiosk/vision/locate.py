@@ -14,8 +14,8 @@ from kiosk.vision.retry import Problem, Unusable
 from kiosk.vision.rings import rejoin_fingers
 from kiosk.vision.segment import Palm, Segmentation
 
-GOOD_MISFIT = 2.2  # spreads; a reading this good ends the search
-MAX_MISFIT = 4.0
+GOOD_MISFIT = 1.3  # spreads; a reading this good ends the search, as for nine real scans in ten
+MAX_MISFIT = 2.2  # the oddest real hand seen had 1.7
 SEAM_DEPTHS = (0.3, 0.18)  # shadows between touching fingers are looked for in this order
 MIN_PALM_RADIUS, MAX_PALM_RADIUS = 22, 140  # px; less is a smudge, and more is a sheet of paper
 TWO_HANDS, CLUTTER = 8, 14  # fingers counted; a sleeve or a bracelet can add two
@@ -29,7 +29,9 @@ def locate(segmentation: Segmentation) -> Skeleton:
     if palm.radius < MIN_PALM_RADIUS:
         raise Unusable(Problem.NO_HAND)
     plain = segment.trace(contours[0])
-    others = [segment.trace(piece) for piece in contours[1:2] if len(piece) > len(plain) / 2]
+    others = [
+        segment.trace(piece) for piece in contours[1:2] if cv2.contourArea(piece) > np.pi * palm.radius**2
+    ]
     fingers = sum(count_fingers(outline, palm) for outline in [plain, *others])
     if fingers >= TWO_HANDS:
         raise Unusable(Problem.TWO_HANDS if fingers < CLUTTER else Problem.NO_HAND)
@@ -62,7 +64,7 @@ def _repairs(
 def _diagnose(outline: Points, palm: Palm, fingers: int, mask: Image) -> Problem:
     """The likeliest reason why no hand could be read in this outline."""
     if palm.radius > MAX_PALM_RADIUS:
-        return Problem.BRIGHT_BACKGROUND
+        return Problem.WRONG_SIZE if fingers >= 3 else Problem.BRIGHT_BACKGROUND
     on_edge = at_edge(outline, mask)
     crossings = np.count_nonzero(on_edge & ~np.roll(on_edge, 1))
     far_from_edge = np.abs(outline[~on_edge] - palm.centre).max(initial=0)

@@ -9,6 +9,7 @@ from kiosk.vision.hand import Hand
 from kiosk.vision.locate import locate
 from kiosk.vision.pose import standard_pose
 from kiosk.vision.retry import Problem, Retry, Unusable
+from kiosk.vision.rings import bridge_isthmuses
 from kiosk.vision.segment import Segmentation, segment
 from kiosk.vision.skin import read_skin
 
@@ -30,7 +31,7 @@ def normalize(pixels: Image, dpi: float = scan.DPI, trace: Trace | None = None) 
     try:
         trace.pixels = small = scan.shrink(pixels, dpi, rows)
         trace.segmentation = segmentation = segment(small)
-        trace.skeleton = skeleton = locate(segmentation)
+        trace.skeleton = skeleton = bridge_isthmuses(locate(segmentation))
         quality.check_size(skeleton, dpi)
         quality.check_whole(skeleton, small)
         trace.hand = hand = Hand(small, skeleton, standard_pose(skeleton), read_skin(small, skeleton))

@@ -7,7 +7,7 @@ import numpy as np
 
 from kiosk.vision import canvas, scan
 from kiosk.vision.anatomy import Skeleton
-from kiosk.vision.geometry import Image, Points, as_xy
+from kiosk.vision.geometry import Image, Points, as_xy, warp
 from kiosk.vision.hand import Hand
 from kiosk.vision.normalize import Trace, normalize
 from kiosk.vision.retry import Retry
@@ -76,7 +76,7 @@ def _skeleton(pixels: Image, skeleton: Skeleton) -> Image:
 
 
 def _posed(hand: Hand) -> Image:
-    turned = _rgb(canvas.warp(hand.pixels, canvas.source(hand.pose.frames, PANEL)))
+    turned = _rgb(warp(hand.pixels, canvas.source(hand.pose.frames, PANEL)))
     picture = _rgb(turned * canvas.draw(hand.pose.outline, PANEL)[:, :, None])
     pivots = canvas.to_canvas(hand.pose.pivots, PANEL)
     _line(picture, pivots[[1, 4]], PIVOT)

@@ -5,16 +5,16 @@ import numpy as np
 
 from kiosk.vision import scan
 from kiosk.vision.anatomy import PALM_CENTRE, Skeleton
-from kiosk.vision.geometry import Image, at_edge, blur
+from kiosk.vision.geometry import Frame, Image, at_edge, blur
 from kiosk.vision.hand import Hand
 from kiosk.vision.retry import Problem, Unusable
+from kiosk.vision.skin import Skin
 
-HAND_SIZES = (68, 185)  # px: a palm 4 to 10 cm wide
+HAND_SIZES = (82, 185)  # px: 4.6 to 10.4 cm across the knuckles
 MAX_TIP_CUT = 0.9  # finger widths of a finger's outline that may lie on the edge of the glass
 HEEL = np.array([PALM_CENTRE + 0.2j, -0.3 + 0.6j])  # points of the palm that must be on the glass
 
-# The middle of the palm is judged, as a patch of 64 by 64.
-PATCH = (-0.4 + 0.05j, 0.95 / 64, (64, 64))
+PATCH_CORNER, PATCH_SIZE, PATCH_SIDE = -0.4 + 0.05j, 0.95, 64  # the middle of the palm is what is judged
 MAX_CLIPPED = 0.3  # share of it at full white
 MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.005 or more
 MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.28 or more, a 4 px blur 0.2 at most
@@ -38,22 +38,22 @@ def check_whole(skeleton: Skeleton, pixels: Image) -> None:
 
 def check_skin(hand: Hand) -> None:
     """Featureless hands resemble each other, so none is compared. No test depends on skin tone."""
-    palm = hand.skeleton.frame.sample(hand.pixels, *PATCH)
+    patch = hand.skeleton.frame.zoomed(PATCH_CORNER, PATCH_SIZE / PATCH_SIDE)
+    palm = patch.sample(hand.pixels, PATCH_SIDE)
     green = palm[:, :, 1] if palm.ndim == 3 else palm
     if np.count_nonzero(green >= 252) > MAX_CLIPPED * green.size:
         raise Unusable(Problem.OVEREXPOSED)
-    fine, creases = _detail(hand)
+    fine, creases = _detail(hand.skin, hand.skin.within(patch))
     if creases < MIN_CREASES or fine < MIN_SHARPNESS * creases:
         raise Unusable(Problem.BLURRED)
     if palm.ndim == 3 and _colour_variation(palm) < MIN_COLOUR:
         raise Unusable(Problem.NOT_SKIN)
 
 
-def _detail(hand: Hand) -> tuple[float, float]:
+def _detail(skin: Skin, patch: Frame) -> tuple[float, float]:
     """Mean contrast of the finest detail, and of detail as wide as the main creases."""
-    frame = hand.skin.within(hand.skeleton.frame)
-    shade = frame.sample(hand.skin.shade, *PATCH)
-    inside = cv2.erode(frame.sample(hand.skin.inside, *PATCH), np.ones((7, 7), np.uint8))
+    shade = patch.sample(skin.shade, PATCH_SIDE)
+    inside = cv2.erode(patch.sample(skin.inside, PATCH_SIDE), np.ones((7, 7), np.uint8))
     bands = cv2.absdiff(shade, blur(shade, 0.7)), cv2.absdiff(blur(shade, 1.35), blur(shade, 2.7))
     return cv2.mean(bands[0], inside)[0], cv2.mean(bands[1], inside)[0]
 

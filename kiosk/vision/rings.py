@@ -1,9 +1,12 @@
 """A dark ring cuts a finger off, or pinches it to an isthmus. Mend both (first paper, II.C)."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from kiosk.vision.geometry import Image, Points, as_xy
+from kiosk.vision.anatomy import Skeleton
+from kiosk.vision.geometry import Image, as_xy
 from kiosk.vision.landmarks import FINGER_WIDTHS
 from kiosk.vision.segment import Palm
 
@@ -36,18 +39,18 @@ def rejoin_fingers(mask: Image, contours: list[Image], palm: Palm) -> Image:
     return mask
 
 
-def bridge_isthmus(side: Points, tip: complex, direction: complex) -> Points:
-    """One side of a finger, from below its tip to its base, with any bay bridged."""
-    if len(side) < MAX_RING_WIDTH:
-        return side
-    local = (side - tip) / direction
-    reach = np.abs(local.imag).astype(np.float32)
-    window = np.ones((1, MAX_RING_WIDTH + 1), np.uint8)
-    bridged = cv2.morphologyEx(reach[None], cv2.MORPH_CLOSE, window)[0]
-    if (bridged - reach).max() < PINCH_SHARE * reach.mean():
-        return side
-    outwards = np.sign(local.imag.sum()) * 1j * direction
-    return side + outwards * (bridged - reach)
+def bridge_isthmuses(skeleton: Skeleton) -> Skeleton:
+    """The skeleton with any bay in a finger's side bridged."""
+    outline, window = skeleton.outline.copy(), np.ones((1, MAX_RING_WIDTH + 1), np.uint8)
+    for finger, tip in zip(skeleton.fingers[1:], skeleton.tips[1:], strict=True):
+        start, end = finger.span
+        for side in (outline[start : (start + 2 * tip) // 3 + 1], outline[(end + 2 * tip) // 3 : end + 1]):
+            offsets = ((side - finger.tip) / finger.direction).imag
+            reach = np.abs(offsets, dtype=np.float32)[None]
+            bays = cv2.morphologyEx(reach, cv2.MORPH_BLACKHAT, window)[0]
+            if bays.max() > PINCH_SHARE * finger.width / 2:
+                side += np.sign(offsets.sum()) * 1j * finger.direction * bays
+    return replace(skeleton, outline=outline)
 
 
 def _within(contour: Image, point: complex) -> bool:
