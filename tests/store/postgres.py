@@ -35,16 +35,14 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
 
     def new_database(self):
-        """The URL of an empty database."""
+        """The URL of an empty schema, which is far quicker to make and to delete than a whole database."""
         import psycopg
 
         name = f"site_{secrets.token_hex(4)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
-
-    def _url(self, name):
-        return f"postgresql://kiosk:{self.password}@127.0.0.1:{self.port}/{name}"
+        url = f"postgresql://kiosk:{self.password}@127.0.0.1:{self.port}/postgres"
+        with psycopg.connect(url) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}?options=-csearch_path%3D{name}"
 
     def _run(self, program, *arguments):
         command = [Path(INITDB).resolve().with_name(program), "-D", "data", *arguments]

@@ -4,8 +4,11 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from enrollment import people, staff
+from enrollment import hands, model, people, staff
 from kiosk.cli.main import app
+from kiosk.demo.hands import generate
+from kiosk.matching.template import PIPELINE_VERSION, make_template
+from kiosk.vision.normalize import normalize
 from tests.store.sites import enroll, ids, tamper
 
 
@@ -53,6 +56,20 @@ def test_a_persons_life(run, store):
         "erased-",
     )
     assert "Zo" not in run("log") + run("log --csv")
+
+
+def test_without_a_daemon_erase_refits_before_it_exits(run, store):
+    keys = []
+    for person in range(3):
+        template = make_template(normalize(generate(person))).to_bytes()
+        keys.append(
+            enroll(store, str(person), [hands.NewScan(b"scan", template, PIPELINE_VERSION)], "right").key
+        )
+    model.save(store, b"old", keys, hands.revision(store))
+    run("people erase 0 --yes")
+    refitted = model.load(store)
+    assert refitted.data != b"old"
+    assert keys[0] not in refitted.fitted_on
 
 
 def test_import_asks_first_and_export_imports_back(run, store, tmp_path):

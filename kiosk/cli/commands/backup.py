@@ -32,6 +32,7 @@ def restore_site(
 ) -> None:
     """Bring a site back from a backup. Put the recovery copy of its key in place first."""
     from enrollment.restore import restore
+    from kiosk.cli.refitting import refit_unless_running
 
     settings = site.load(context)
     with site.reporting():
@@ -48,3 +49,5 @@ def restore_site(
         typer.echo(
             f"As decided since the backup, {done.still_suspended} stay suspended, {done.still_erased} erased."
         )
+    with site.opened(context) as (_, store):
+        refit_unless_running(context.obj, store)

@@ -183,8 +183,9 @@ def erase(
 ) -> None:
     """Erase a person for good. Their events stay, under a pseudonym."""
     from enrollment import erasure, people
+    from kiosk.cli.refitting import refit_unless_running
 
-    with site.opened(context) as (settings, store):
+    with site.opened(context) as (_, store):
         person = people.by_id(store, id)
         what = f"{'the hands of ' * hands_only}{person.id}"
         if not yes:
@@ -194,9 +195,10 @@ def erase(
         if not wiped:
             typer.echo(
                 "Another program is reading the database, so old copies remain in its write-ahead log. "
-                "The daemon wipes them within the hour.",
+                "The daemon wipes them within the hour, or the next command does.",
                 err=True,
             )
+        refit_unless_running(context.obj, store)
 
 
 @app.command("import")
