@@ -132,6 +132,8 @@ def port_lines(folder: Path = SERIAL_NAMES) -> list[str]:
 
 
 def _reported(health: dict[str, Any], settings: Settings) -> dict[str, Finding]:
+    if health["starting"]:
+        return {"daemon": Finding("daemon", Grade.FAULT, "It is still starting. Ask again in a moment.")}
     state = "running, in lockdown" if health["lockdown"] else "running"
     findings = [
         Finding("daemon", Grade.OK, state),

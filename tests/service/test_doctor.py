@@ -11,6 +11,7 @@ from enrollment import clock
 from enrollment.store import create_store
 from kiosk import doctor
 from kiosk.settings import RelaySettings, load_settings
+from tests.daemon.harness import Site, until
 from tests.drivers.glass import Glass
 from tests.drivers.panel import KEY, Panel
 from tests.service.test_install import PROGRAM
@@ -66,6 +67,17 @@ def test_every_fault_comes_with_its_cure(site):
         assert cure in report[part]
 
 
+def test_a_running_door_is_asked_about_the_devices_that_it_holds(tmp_path):
+    with Site(tmp_path) as site, site.in_process():
+        findings = list(doctor.examine(site.config, site.settings))
+        assert findings[0].detail == "running"
+        assert faults(findings) == {}
+        site.twin.unplug()
+        until(site.faults)
+        assert list(faults(doctor.examine(site.config, site.settings))) == ["relay"]
+    assert site.twin.pulses == []
+
+
 def test_a_wrong_clock_a_wrong_key_and_a_full_disk(site, monkeypatch):
     site.store.now = lambda: datetime.now(UTC) - timedelta(days=2)  # switched off for a weekend
     clock.confirm(site.store, "test")
@@ -92,7 +104,7 @@ def test_an_access_panel_is_given_time_to_call(tmp_path):
     assert panel.cards == []
 
 
-def test_ports_are_listed_by_their_best_name_and_never_opened(tmp_path):
+def test_ports_are_listed_by_their_best_name_and_sent_nothing(tmp_path):
     for folder in ("by-id", "by-path"):
         (tmp_path / folder).mkdir()
     with ModbusTwin(tmp_path / "by-path/one") as named, ModbusTwin(tmp_path / "by-path/two") as nameless:
