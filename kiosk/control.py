@@ -58,7 +58,7 @@ def is_running(config: Path) -> bool:
 def sole_daemon(config: Path) -> Iterator[None]:
     """The kernel frees the lock however its holder ends."""
     file = config.resolve().with_suffix(".lock")
-    with open(os.open(file, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, PRIVATE_MODE)) as held:
+    with os.fdopen(os.open(file, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, PRIVATE_MODE)) as held:
         try:
             fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

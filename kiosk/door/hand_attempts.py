@@ -92,7 +92,7 @@ class HandAttempts:
         self._gate.attempt(lambda: out_of_service(cause))
 
     def consider(self, scan: Scan | Retry, claim: Claim | None, *, asked: bool, watching: bool) -> None:
-        """Someone may have `asked` for this scan. A door that is `watching` sees each placement many times."""
+        """Someone may have `asked` for this scan. A door that is `watching` sees a placement many times."""
         started = time.monotonic()
         reading = examine(scan).reading
         if self.needs_id and not claim:

@@ -29,7 +29,7 @@ class Loan:
         return time.monotonic() < self._ends
 
     def scan(self) -> Placement:
-        """Scan now, or take the next dropped file. Raises `DeviceError`, or `Refused` once the loan is over."""
+        """Scan now, or take the next dropped file. Raises `DeviceError`, or `Refused` after the loan."""
         self.wanted.set()
         give_up = time.monotonic() + WAIT_SECONDS
         try:

@@ -67,7 +67,7 @@ class Roster:
         return verify(self.gallery, template, owner, self.thresholds["verify"].value)
 
     def caught_up(self, store: Store) -> Self:
-        """With today's hands. This is one small read unless a hand came or went, so every decision does it."""
+        """With today's hands. One small read unless a hand came or went, so every decision does it."""
         return self._with_hands(store, hands.changes(store, max(self.revision, 0)))
 
     def refreshed(self, store: Store, settings: MatchingSettings) -> Self:
@@ -103,7 +103,7 @@ def too_loose(thresholds: Mapping[Task, Threshold]) -> str | None:
 
 
 def read_model(store: Store) -> tuple[Model, int]:
-    """With the revision that it was fitted on. A model that cannot be read is as none, and is fitted again."""
+    """With the revision that it was fitted on. One that cannot be read is as none, and is fitted again."""
     with suppress(Damaged, TemplateError):
         if stored := model.load(store):
             return Model.from_bytes(stored.data), stored.revision

@@ -1,4 +1,4 @@
-"""Events and the door's state, for an MQTT broker. It subscribes to nothing, so no message can open the door."""
+"""Events and state for an MQTT broker. It subscribes to nothing, so no message can open the door."""
 
 import importlib.util
 import json

@@ -26,12 +26,12 @@ def run(context: typer.Context) -> None:
 
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     logging.basicConfig(format="%(message)s")
+    logging.raiseExceptions = False  # the disk may be full
     logging.getLogger("kiosk").setLevel(logging.INFO)
     with site.reporting():
+        # Before anything that is slow or may fail: a crash may have left the relay on.
         if not control.is_running(context.obj):
-            with suppress(
-                SettingsError
-            ):  # before anything that is slow or may fail: a crash leaves a relay on
+            with suppress(SettingsError):
                 _lock_directly(context.obj)
 
         from kiosk.daemon import Daemon
