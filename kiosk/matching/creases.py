@@ -20,7 +20,7 @@ SHAPE = (2, COLUMNS, ROWS, 4)  # of the bits: sheet, column, row, word
 Bits = NDArray[np.uint64]
 
 # In hand sizes.
-PALM_CORNER, PALM_CELL = -0.5 - 0.03j, 1 / 70
+PALM_CORNER, PALM_CELL = -0.5 - 0.03j, 1 / 72
 FINGER_START, FINGER_CELL = 0.05, 1 / 88
 
 RELIEF = 1.0  # px; the shade's broader forms belong to the lamp and the pressure

@@ -16,7 +16,10 @@ Agreement = NDArray[np.int16]
 
 REACH = 6  # cells that a patch may shift each way
 SHIFTS = 2 * REACH + 1
-STRETCH_COST = 20  # bits of agreement, of a patch's 512, for each cell that it shifts from its neighbour
+STRETCH_COST = 18  # bits of agreement, of a patch's 512, for each cell that it shifts from its neighbour
+# Chance seldom gives a patch more than STRIKING bits, so the next ones count several times over. A hand that
+# lay well only in part still passes, while no one patch can decide.
+STRIKING, STRIKING_BITS, STRIKING_BONUS = 55, 48, 3
 FINGER_WEIGHT = 0.5  # of a finger's patch against the palm's; fingers roll, and their creases are alike
 
 # A glance compares only the upper middle of the palm, which deforms least, and at fewer shifts.
@@ -51,7 +54,7 @@ class Shifted:
         return cls(np.ndarray((*bits.shape, SHIFTS, SHIFTS), "<u8", lines, strides=strides).copy())
 
     def compare(self, others: Bits) -> NDArray[np.float64]:
-        """Correlation with each of the stacked `others`, with the patches at their best shifts."""
+        """Mean agreement with each of the stacked `others`, with the patches at their best shifts."""
         columns = _align(_agreement(self.bits, others))
         fingers = columns[:, :, PALM_COLUMNS:].max(axis=(0, 1)).sum(axis=0)
         patches = ROWS * (PALM_COLUMNS + FINGER_WEIGHT * (COLUMNS - PALM_COLUMNS))
@@ -84,6 +87,7 @@ def _agreement(shifted: Bits, others: Bits) -> Agreement:
         for word in range(0, words, 2):  # two words' counts still fit a byte
             first, second = (flat[sheet, :, :, w] ^ others[:, sheet, :, :, w, None] for w in (word, word + 1))
             agreeing -= np.bitwise_count(first) + np.bitwise_count(second)
+    agreeing += STRIKING_BONUS * (agreeing.clip(STRIKING, STRIKING + STRIKING_BITS) - STRIKING)
     return np.ascontiguousarray(agreeing.transpose(2, 3, 1, 0)).reshape(
         rows, shifts, shifts, columns, len(others)
     )

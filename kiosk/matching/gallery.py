@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,10 +16,11 @@ from kiosk.matching.scores import Matcher, Scores
 from kiosk.matching.template import TEXTURE_CELLS, Template, stack
 
 Indices = NDArray[np.intp]
+Columns = dict[str, NDArray[Any]]
 
 GEOMETRY_SPREAD = 0.035  # between two scans of one hand, in the logarithm of a length
 GEOMETRY_CAP = 4  # spreads; a ring or a wrong dpi must not rule a hand out
-GEOMETRY_BITS = 0.025 * TEXTURE_CELLS  # differing bits of the sketch that one spread is worth
+GEOMETRY_BITS = 0.018 * TEXTURE_CELLS  # differing bits of the sketch that one spread is worth
 FINALISTS_PER_PERSON = 2  # leaves room for a rival, who would make the match ambiguous
 BATCH = 1024  # scans handled at once, to bound memory
 
@@ -49,7 +50,7 @@ class Gallery:
         self, entries: Iterable[Entry] = (), matcher: Matcher = "fused", basis: ica.Basis | None = None
     ) -> None:
         self.entries, self.matcher, self.basis = tuple(entries), matcher, basis
-        self._columns = self._index(self.entries)
+        self._columns = _columns(self.entries, _index_creases) | self._index_shape()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -76,10 +77,10 @@ class Gallery:
         return successor
 
     def using(self, matcher: Matcher, basis: ica.Basis | None) -> "Gallery":
-        if "ica2" in (matcher, self.matcher):
-            return Gallery(self.entries, matcher, basis)
         successor = copy.copy(self)
-        successor.basis = basis
+        successor.matcher, successor.basis = matcher, basis
+        kept = {name: column for name, column in self._columns.items() if name != "coefficients"}
+        successor._columns = kept | successor._index_shape()
         return successor
 
     def score(self, template: Template, owner: str) -> float | None:
@@ -173,17 +174,28 @@ class Gallery:
             scans.setdefault(entry.owner, []).append(number)
         return scans
 
-    def _index(self, entries: tuple[Entry, ...]) -> dict[str, NDArray[Any]]:
-        """What a search reads of every scan, with the scans along the last axis, where numpy is fastest."""
-        batches = []
-        for start in range(0, len(entries) or 1, BATCH):
-            records = stack([entry.template for entry in entries[start : start + BATCH]])
-            batch = {field: records[field] for field in ("left", "geometry", "sketch")}
-            batch["glance"] = records["creases"][:, *GLANCE_PATCHES]
-            if self.matcher == "ica2" and self.basis:
-                batch["coefficients"] = self.basis.project(ica.appearance(records))
-            batches.append({name: np.moveaxis(rows, 0, -1).copy() for name, rows in batch.items()})
-        return {name: np.concatenate([batch[name] for batch in batches], axis=-1) for name in batches[0]}
+    def _index_shape(self) -> Columns:
+        """Only ICA2 alone reads every scan's coefficients. The fused matcher projects its few finalists."""
+        basis = self.basis
+        if self.matcher != "ica2" or basis is None:
+            return {}
+        return _columns(
+            self.entries, lambda records: {"coefficients": basis.project(ica.appearance(records))}
+        )
+
+
+def _index_creases(records: NDArray[Any]) -> Columns:
+    fields = {field: records[field] for field in ("left", "geometry", "sketch")}
+    return {**fields, "glance": records["creases"][:, *GLANCE_PATCHES]}
+
+
+def _columns(entries: tuple[Entry, ...], read: Callable[[NDArray[Any]], Columns]) -> Columns:
+    """What `read` takes from each template, with the scans along the last axis, where numpy is fastest."""
+    batches = []
+    for start in range(0, len(entries) or 1, BATCH):
+        batch = read(stack([entry.template for entry in entries[start : start + BATCH]]))
+        batches.append({name: np.moveaxis(rows, 0, -1).copy() for name, rows in batch.items()})
+    return {name: np.concatenate([batch[name] for batch in batches], axis=-1) for name in batches[0]}
 
 
 def _smallest(values: NDArray[Any], count: int) -> Indices:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kiosk.matching.template import TEXTURE_UNIT
 
 MAX_COMPONENTS = 200  # the papers' best
-SILHOUETTE_WEIGHT = 6.0  # gives the outline about a quarter of the texture's variance
+SILHOUETTE_WEIGHT = 6.0  # gives the outline about two thirds of the texture's variance
 Vectors = NDArray[np.float32]
 
 

@@ -11,26 +11,27 @@ from kiosk.matching.elastic import Shifted
 Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
-USUAL_REDUNDANCY = 1.4  # of a sharp colour scan, whose score is then its plain correlation
-REDUNDANCY_POWER = 1.2  # chance alone would ask for 1, but bold creases also lie in like places
-CHANCE = 0.07  # creases score this for few strangers; only what lies above it is evidence
+USUAL_REDUNDANCY = 1.4  # of a sharp colour scan, whose score is then its plain agreement
+REDUNDANCY_POWER = 1.7  # chance alone would ask for 1, but bold creases also lie in like places
+CHANCE = 0.08  # creases score this for few strangers; only what lies above it is evidence
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
-USUAL_COMPONENTS = 100
+FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
 
 
 def crease_scores(probe: Shifted, redundancy: float, records: NDArray[Any]) -> Scores:
-    """Correlation, discounted by how easily these two hands' bits agree by chance."""
-    correlation = probe.compare(records["creases"])
+    """Agreement, discounted by how easily these two hands' bits agree by chance."""
+    agreement = probe.compare(records["creases"])
     pair = np.sqrt(redundancy * records["redundancy"]) / USUAL_REDUNDANCY
-    return np.minimum(correlation / pair**REDUNDANCY_POWER, 1)
+    return np.minimum(agreement / pair**REDUNDANCY_POWER, 1)
 
 
 def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:
-    """ICA2's cosine, as it would be with 100 components: with fewer, strangers scatter more widely."""
+    """ICA2's cosine, measured against chance: with fewer components, strangers scatter more widely."""
     cosines = (coefficients @ probe).astype(np.float64).clip(-0.999999, 0.999999)
-    return np.tanh(np.arctanh(cosines) * np.sqrt(len(probe) / USUAL_COMPONENTS))
+    deviations = np.arctanh(cosines) * np.sqrt(len(probe))
+    return np.clip(deviations / FULL_SHAPE_SCORE, -1, 1)
 
 
 def fuse(creases: Scores, shape: Scores) -> Scores:
     """Shape scales the creases' evidence and adds none of its own, so a cut-out of a hand gains nothing."""
-    return np.minimum(creases + SHAPE_GAIN * shape * np.maximum(creases - CHANCE, 0), 1)
+    return np.minimum(creases + shape.clip(-SHAPE_GAIN, SHAPE_GAIN) * np.maximum(creases - CHANCE, 0), 1)

@@ -29,8 +29,8 @@ PALM_RADIUS, PALM_RADIUS_SPREAD = 0.63, 0.05
 OUTER_EDGE = -0.51 + 0.72j  # on the palm's side below the little finger
 
 # How much each cue counts in the palm's frame.
-LENGTH_WEIGHT = 0.6  # in its size: the fingers' lengths, against the distance between the valleys
-EDGE_WEIGHT = 0.4  # in its direction: the outer edge, against the line of the valleys
+LENGTH_WEIGHT = 0.72  # in its size: the fingers' lengths, against the distance between the valleys
+EDGE_WEIGHT = 0.35  # in its direction: the outer edge, against the line of the valleys
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from kiosk.vision.canvas import WRIST_LINE
 from kiosk.vision.geometry import Frame, Image, as_xy, blur, fill
 
 LOG = np.log(np.arange(256, dtype=np.float32) + 4)  # the 4 keeps the noise of near-black pixels small
-SHADE = (0.3, 0.59, 0.11)  # shares of red, green and blue
+SHADE = (0.0, 1.0, 0.0)  # shares of red, green and blue
 # Blood absorbs green. These weights sum to 0, so shadows cancel, and with them the side that the lamp is on.
-TINT = (-1.0, 1.2, -0.2)
+TINT = (-0.95, 1.3, -0.35)
 RIM = np.ones((9, 9), np.uint8)  # px; the outline's shading says nothing of the skin
 GRAIN = 0.9  # px; the blur that takes off the sensor's noise
 SHADOWS = 2.0  # px; in a grey scan, only broader forms can be told from creases
