@@ -185,7 +185,7 @@ def _bump(place: Points, centre: complex, radius: float) -> Image:
     return np.outer(*(np.exp(-((offset / radius) ** 2)).astype(np.float32) for offset in (down, across)))
 
 
-def _scatter(random: Generator, spread: float | Image, shape: int | tuple[int, ...]) -> Points:
+def _scatter(random: Generator, spread: float | Image, shape: int | tuple[int, ...]) -> Image:
     return (random.standard_normal(shape) + 1j * random.standard_normal(shape)) * spread
 
 

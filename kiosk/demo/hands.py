@@ -4,9 +4,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from drivers.scanner import Scan
 from kiosk.demo import body
+from kiosk.door.placement import Sample, examine
 from kiosk.vision.geometry import Frame, Image, Points, as_xy, blur, fill
 from kiosk.vision.hand import Side
+from kiosk.vision.retry import Retry
 from kiosk.vision.scan import DPI
 
 GLASS = (526, 382)  # rows and columns of A4 at 45 dpi
@@ -66,6 +69,14 @@ def generate(
     colour = PALE + (DARK - PALE) * (hand.tone if tone is None else tone) + random.normal(0, 0.008, 3)
     lit = cv2.convertScaleAbs(cv2.exp(cv2.transform(skin, np.column_stack([PIGMENTS, colour]))))
     return _sense(random, cv2.blendLinear(lit, _glass(), cover, 1 - cover), dpi)
+
+
+def sample(person: int, placement: int = 0) -> Sample:
+    """A generated hand as the door reads it."""
+    reading = examine(Scan(generate(person, placement), DPI)).reading
+    if isinstance(reading, Retry):
+        raise ValueError(f"generated hand {person}, placement {placement}: {reading.message}")
+    return reading
 
 
 def empty_glass(placement: int = 0, *, dpi: float = DPI) -> Image:

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from drivers.errors import BadImage
-from drivers.images import SUFFIXES, read_image
-from kiosk.matching.template import Template, make_template
+from drivers.images import SUFFIXES
+from kiosk.door.placement import Sample, examine, scan_file
+from kiosk.matching.template import Template
 from kiosk.vision.geometry import Image, Points
-from kiosk.vision.hand import Hand
-from kiosk.vision.normalize import normalize
 from kiosk.vision.retry import Retry
 
 MAX_SCANS = 3000  # every scan is compared with every other; the papers had 1,374
@@ -39,11 +37,11 @@ class Specimen:
     template: Template
 
     @classmethod
-    def of(cls, hand: Hand) -> "Specimen":
-        skeleton = hand.skeleton
+    def of(cls, sample: Sample) -> "Specimen":
+        hand, skeleton = sample.hand, sample.hand.skeleton
         landmarks = sorted(skeleton.tips + skeleton.valleys)
         texture = hand.texture().astype(np.float16)
-        return cls(hand.pose.outline, landmarks, skeleton.size, texture, make_template(hand))
+        return cls(hand.pose.outline, landmarks, skeleton.size, texture, sample.template)
 
 
 @dataclass(frozen=True)
@@ -82,16 +80,11 @@ def read_scans(scans: Iterable[Scan], dpi: float | None = None) -> Collection:
     collection = Collection([], {}, {})
     for index, scan in enumerate(scans):
         collection.scans.append(scan)
-        try:
-            image = read_image(scan.file, dpi)
-        except BadImage as error:
-            collection.failures[index] = str(error)
-            continue
-        hand = normalize(image.pixels, image.dpi)
-        if isinstance(hand, Retry):
-            collection.failures[index] = hand.message
+        reading = examine(scan_file(scan.file, dpi)).reading
+        if isinstance(reading, Retry):
+            collection.failures[index] = reading.message
         else:
-            collection.specimens[index] = Specimen.of(hand)
+            collection.specimens[index] = Specimen.of(reading)
     return collection
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from kiosk.cli import site
+from kiosk.cli.options import Dpi
 
 commands = typer.Typer()
 
@@ -31,17 +32,14 @@ def evaluate(
     method: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Measure only this method. May be repeated.")
     ] = None,
-    dpi: Annotated[
-        float | None, typer.Option(min=10, max=2400, help="Overrides the files' own tags.")
-    ] = None,
+    dpi: Dpi = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Measure the papers' methods and the door's matcher on your scans. Needs no config."""
-    import cv2
     from rich.console import Console
     from rich.progress import Progress
-    from threadpoolctl import threadpool_limits
 
+    from kiosk.door.placement import use_one_thread
     from kiosk.evaluation import experiments, output, scans
     from kiosk.evaluation.methods import METHODS
 
@@ -51,11 +49,10 @@ def evaluate(
     chosen = [known for known in METHODS if known.name in (method or names)]
 
     errors = Console(stderr=True)
-    cv2.setNumThreads(1)  # the matrices are small: threads would only wait for each other
+    use_one_thread()
     try:
         with (
             site.reporting(),
-            threadpool_limits(1),
             Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress,
         ):
             found = scans.find_scans(folder, revisit)
