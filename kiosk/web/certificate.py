@@ -33,12 +33,11 @@ def own_names(web: WebSettings) -> list[str]:
 def create(web: WebSettings, names: Sequence[str]) -> x509.Certificate:
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "hand-kiosk desk")])
-    now = datetime.now(UTC)
+    start = datetime.now(UTC) - BACKDATING
     certificate = (
-        x509.CertificateBuilder(
-            subject, subject, key.public_key(), x509.random_serial_number(), now - BACKDATING
-        )
-        .not_valid_after(now - BACKDATING + LIFETIME)
+        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
+        .not_valid_before(start)
+        .not_valid_after(start + LIFETIME)
         .add_extension(x509.SubjectAlternativeName(map(_general_name, names)), critical=False)
         # Not an authority: a browser that trusts it trusts these names and no other.
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)

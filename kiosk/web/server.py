@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import logging
+import os
 import socket
 import ssl
 import threading
@@ -150,7 +151,7 @@ class Server(uvicorn.Server):
             self.socket = socket.create_server((address.host, address.port), family=family)
         except OSError as error:
             raise ListenError(
-                f"Cannot listen on {address}: {error.strerror}. Free it, or change [web]."
+                f"Cannot listen on {address}: {os.strerror(error.errno or 0)}. Free it, or change [web]."
             ) from None
         # Accepted sockets inherit this. Without it, each answer's body waits 40 ms behind its headers.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -173,8 +174,9 @@ def _load(tls: Tls) -> tuple[ssl.SSLContext, frozenset[str]]:
         context.load_cert_chain(tls.certificate, tls.key, password="")  # never ask for one at a terminal
         return context, certificate.names_in(tls.certificate)
     except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
         raise ListenError(
-            f"The desk cannot use {tls.certificate} and {tls.key}: {error}. Run `hand-kiosk certificate`."
+            f"The desk cannot use {tls.certificate} and {tls.key}: {cause}. Run `hand-kiosk certificate`."
         ) from None
 
 

@@ -133,7 +133,7 @@ class Sitting:
             return "Now a trial. Lift your hand, and lay it down as you would to enter."
         if not self.shots:
             return "Lay your hand flat on the glass, with your fingers spread."
-        return f"Lift your hand, and lay it down again. Placement {PLACEMENTS + 1 - self.missing} of {PLACEMENTS}."
+        return f"Lift your hand, and lay it down again. {self.missing} to go."
 
 
 def _shot(placement: Placement) -> Shot:
