@@ -58,7 +58,7 @@ def _swing(
 
 
 def _axes(left: Points, right: Points) -> tuple[Points, Points, NDArray[np.float64]]:
-    """Least-squares lines through the rungs' midpoints. A rung that a ring or a notch narrows counts little."""
+    """Least-squares lines through the rungs' midpoints. A rung that a ring narrows counts little."""
     rungs, midpoints = np.abs(left - right), (left + right) / 2
     widths = np.sort(rungs)[:, RUNGS // 2]
     weights = np.minimum(rungs / (widths[:, None] + 1e-6), 1) ** 8 + 1e-6

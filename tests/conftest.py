@@ -1,0 +1,7 @@
+from hypothesis import settings
+
+from kiosk.door.placement import use_one_thread
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+use_one_thread()
