@@ -89,6 +89,7 @@ def serving(config: Path, session: Callable[[], AbstractContextManager[Responder
         server.server_bind()
         stack.callback(file.unlink, missing_ok=True)
         file.chmod(PRIVATE_MODE)  # before anyone can connect
+        inherit_owner(file, file.parent)
         server.server_activate()
         threading.Thread(
             target=server.serve_forever, args=[STOP_SECONDS], name="Control", daemon=True

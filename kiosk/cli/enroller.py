@@ -81,7 +81,11 @@ class Enroller:
         self._roster = self._roster.caught_up(self._store)
         try:
             done = enrolling.enroll(
-                *(self._store, self._roster, site.actor(), id, list(samples.values())),
+                self._store,
+                self._roster,
+                site.actor(),
+                id,
+                list(samples.values()),
                 consent=self._settings.site.consent_notice,
                 name=name,
                 replace=self._replace,

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import typer
+
+from enrollment.errors import Unavailable
 from kiosk import control
 
 if TYPE_CHECKING:
@@ -15,4 +18,7 @@ def refit_unless_running(config: Path, store: "Store") -> None:
         from kiosk.door.refit import refit
 
         use_one_thread()
-        refit(store)
+        try:
+            refit(store)
+        except Unavailable as error:  # what the command itself did is stored, and must not look failed
+            typer.echo(f"Not refitted: {error} Then run `hand-kiosk calibrate`.", err=True)

@@ -111,7 +111,7 @@ class Capture(Loop):
                 self._attempts.look_away()
             else:
                 self._attempts.consider(scan, claim, asked=asked, watching=watching)
-        except DeviceError as error:
+        except Exception as error:  # whatever it is, the attempt is logged and answered
             if asked and not self._stopping:
                 self._attempts.fail(error)
             raise

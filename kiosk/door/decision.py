@@ -30,7 +30,14 @@ class Decision:
         keys = (self.person.key,) if self.person else self.candidates
         person, other, *_ = *keys, None, None
         return Event(
-            *(self.outcome, self.reason, self.attempt, person, other, self.score, self.actor, self.note),
+            self.outcome,
+            self.reason,
+            attempt=self.attempt,
+            person=person,
+            other=other,
+            score=self.score,
+            actor=self.actor,
+            note=self.note,
             person_id=self.person.id if self.person else None,
         )
 

@@ -76,7 +76,11 @@ def enroll(
         side = kept[0].template.side
         with suppress(Conflict):  # another desk may have just enrolled this very hand, so look again
             person = hands.enroll(
-                *(store, actor, id, side, scans),
+                store,
+                actor,
+                id,
+                side,
+                scans,
                 consent=consent,
                 name=name,
                 replace=replace,

@@ -19,6 +19,7 @@ from kiosk.door.latch import Latch
 from kiosk.door.policy import Refusal, refusal
 from kiosk.settings import Settings
 
+STALE_SECONDS = 10.0  # whoever has waited this long may have left, and the door must not open behind them
 WELCOME = "Welcome."
 WRONG_PIN = "That ID and PIN were not recognised."
 CANNOT_OPEN = "The door cannot be opened just now. Please ask at the desk."
@@ -38,13 +39,14 @@ class Gate:
         self._one_at_a_time = threading.Lock()  # or guesses sent together would all pass before one counted
 
     def attempt(self, judge: Judge) -> Decision:
+        stale_at = time.monotonic() + STALE_SECONDS
         with self._one_at_a_time:
             try:
                 decision = judge()
             except StoreError as error:
                 decision = out_of_service(error)
             if decision.outcome is Outcome.GRANTED:
-                decision = self._open(decision)
+                decision = self._open(decision, stale_at)
             else:
                 self._journal.note(decision.event)
             self.show(decision)
@@ -87,7 +89,9 @@ class Gate:
             throttle.succeed(self._store, id)
         return decision
 
-    def _open(self, grant: Decision) -> Decision:
+    def _open(self, grant: Decision, stale_at: float) -> Decision:
+        if time.monotonic() > stale_at:
+            return self._withhold(grant, "The database was too slow to answer.")
         if cause := self._journal.condition.health.faults.get(Part.RELAY):
             return self._withhold(grant, cause)
         try:

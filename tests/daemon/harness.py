@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import httpx
 from PIL import Image
+from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from drivers.scanner import NATIVE_DPI, Scan
@@ -20,7 +22,7 @@ from enrollment import events, people
 from enrollment.store import create_store, open_store
 from kiosk import control
 from kiosk.cli.main import app
-from kiosk.demo.hands import generate
+from kiosk.demo.hands import empty_glass, generate
 from kiosk.door import enrolling
 from kiosk.door.events import Outcome
 from kiosk.door.placement import examine
@@ -31,6 +33,7 @@ from tests.drivers.glass import Glass
 COMMAND = [sys.executable, "-c", "from kiosk.cli.main import main; main()"]
 UNLOCK_SECONDS = 0.2
 ACTOR = "test"
+WEB = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
 
 hand = cache(generate)
 
@@ -95,12 +98,14 @@ class Site:
         self._stack.enter_context(self.twin)
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, error, *_):
         with self._stack:
             self.stop()
             if self.output.exists():
-                print(said := self.output.read_text()[-20_000:])  # pytest shows it for a test that fails
-                assert "Traceback" not in said
+                said = self.output.read_text()
+                if error:
+                    print(said[-5000:])
+                assert "Traceback" not in said, said
 
     @property
     def settings(self):
@@ -117,8 +122,8 @@ class Site:
 
     # The daemon.
 
-    def start(self, wait=True):
-        with self.output.open("a") as output:
+    def start(self, wait=True, output=None):
+        with output or self.output.open("a") as output:
             command = [*COMMAND, "--config", self.config, "run"]
             self.process = subprocess.Popen(command, env=self.env, stdout=output, stderr=output)
         return self.wait_until_ready() if wait else self
@@ -167,6 +172,31 @@ class Site:
     def url(self):
         return f"http://{self.health()['web']}"
 
+    def get(self, path):
+        return WEB.get(self.url + path)
+
+    def type_pin(self, id, pin="123456"):
+        """At the door screen's keypad."""
+        form, origin = {"id": id, "pin": pin}, self.url
+        WEB.post(f"{origin}/door/pin", data=form, headers={"Origin": origin}).raise_for_status()
+
+    def metrics(self):
+        """By name, without its prefix, and then by label."""
+        families = text_string_to_metric_families(self.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        return {
+            " ".join([it.name.removeprefix("hand_kiosk_"), *it.labels.values()]): it.value for it in samples
+        }
+
+    def children(self):
+        """The process IDs of the daemon's own."""
+        found = []
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with suppress(OSError):
+                if f"\nPPid:\t{self.process.pid}\n" in status.read_text():
+                    found.append(int(status.parent.name))
+        return found
+
     # People and hands.
 
     def enroll(self, person, side="right", id=None, **options):
@@ -188,6 +218,15 @@ class Site:
         else:
             Image.fromarray(pixels).save(self.drop / ".new", "BMP", dpi=(45, 45))
             (self.drop / ".new").rename(self.drop / f"{next(self._numbers):06}.bmp")
+
+    def let_scans_pass(self, count=3):
+        """Under the presence trigger."""
+        enough = self.metrics()["scan_seconds_count"] + count
+        until(lambda: self.metrics()["scan_seconds_count"] >= enough)
+
+    def lift(self):
+        self.place(empty_glass())
+        self.let_scans_pass()
 
     def present(self, pixels):
         """Place a hand, and return the logged outcome."""

@@ -4,13 +4,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from drivers.images import read_image
 from enrollment import audit, people
-from kiosk.demo.hands import empty_glass
 from tests.daemon.harness import ACTOR, COMMAND, Site, hand, until
 
 REAL_HANDS = Path(__file__).parents[3] / "shared" / "hands" / "flatbed"
@@ -32,28 +29,12 @@ def real_people(site):
     return [read_image(files[0]).pixels for files in scans]
 
 
-def metrics(site):
-    families = text_string_to_metric_families(httpx.get(f"{site.url}/metrics", trust_env=False).text)
-    return {(it.name, *it.labels.values()): it.value for family in families for it in family.samples}
-
-
-def let_scans_pass(site, count=3):
-    scans = ("hand_kiosk_scan_seconds_count",)
-    enough = metrics(site)[scans] + count
-    until(lambda: metrics(site)[scans] >= enough)
-
-
-def lift(site):
-    site.place(empty_glass())
-    let_scans_pass(site)
-
-
 @pytest.mark.parametrize("enrol", [generated_people, real_people])
 def test_only_a_member_opens_the_door(tmp_path, enrol):
     with Site(tmp_path, "sane", "lcus", door={"unlock_seconds": 0.5}) as site:
         member, suspended, stranger = enrol(site)
         site.start()
-        lift(site)
+        site.lift()
         assert (site.twin.pulses, site.outcomes()) == ([], [])
 
         granted = site.present(member)
@@ -61,13 +42,13 @@ def test_only_a_member_opens_the_door(tmp_path, enrol):
         until(lambda: site.twin.pulses and not site.twin.unlocked)
         assert 0.45 < site.twin.pulses[0].seconds < 1.5
         assert site.attempt(granted) == ["granted", "relay_unconfirmed"]
-        let_scans_pass(site, 5)  # the hand is left on the glass
+        site.let_scans_pass(5)  # the hand is left on the glass
 
         assert site.present(stranger).kind == "no_match"  # with no empty glass in between, as in a queue
         people.suspend(site.store, ACTOR, people.by_id(site.store, "2").key)
         refused = site.present(suspended)
         assert (refused.kind, refused.reason, refused.person_id) == ("refused", "suspended", "2")
-        lift(site)
+        site.lift()
         assert [event.kind for event in site.outcomes()] == ["granted", "no_match", "refused"]
         assert len(site.twin.pulses) == 1
 
@@ -86,19 +67,19 @@ def test_a_hand_not_laid_for_the_door_opens_nothing(tmp_path):
         site.enroll(1)
         site.place(hand(1, 5))
         site.start()
-        let_scans_pass(site)
+        site.let_scans_pass()
 
         site.place(hand(2, 0))
         until(site.outcomes)
         done = site.cli("enroll", "2", "--consent", "--scan")
         assert "enrolled the right hand, from 3 scans" in done.output
-        let_scans_pass(site)  # the enrolled hand is still there
+        site.let_scans_pass()  # the enrolled hand is still there
         assert [event.kind for event in site.outcomes()] == ["no_match"]
         assert site.twin.pulses == []
 
-        lift(site)
+        site.lift()
         assert site.present(hand(2, 5, fingers_together=True)).kind == "retry"
-        let_scans_pass(site)
+        site.let_scans_pass()
         assert site.present(hand(2, 5)).kind == "granted"  # corrected without lifting
         assert [event.kind for event in site.outcomes()] == ["no_match", "retry", "granted"]
 

@@ -8,7 +8,7 @@ import pytest
 
 from enrollment import erasure, events, groups, hands, people, state, throttle
 from enrollment.errors import Refused, Unavailable
-from kiosk.door import hand_attempts, screen
+from kiosk.door import gate, hand_attempts, screen
 from kiosk.matching.template import PIPELINE_VERSION
 from tests.daemon.harness import ACTOR, UNLOCK_SECONDS, hand, sample, until
 
@@ -63,6 +63,21 @@ def test_a_grant_is_on_the_disk_before_the_relay_moves(site, door, monkeypatch):
     monkeypatch.setattr(events, "record", slowly)
     assert door.submit_pin("1", "123456").opened
     assert (pulses_at_commit, len(site.twin.pulses)) == ([0], 1)
+
+
+def test_a_grant_that_took_too_long_opens_nothing(site, door, monkeypatch):
+    site.add_with_pin("1")
+    monkeypatch.setattr(gate, "STALE_SECONDS", 0)
+    assert site.outcome_of(lambda: door.submit_pin("1", "123456")).kind == "out_of_service"
+    assert site.twin.pulses == []
+
+
+def test_a_bug_in_one_scan_is_an_answered_attempt_and_the_door_goes_on(site, door, monkeypatch):
+    site.enroll(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(hand_attempts, "examine", lambda _: 1 / 0)
+        assert site.present(hand(1, 5)).kind == "out_of_service"
+    assert site.present(hand(1, 5)).kind == "granted"
 
 
 def suspend(site, key):

@@ -1,10 +1,12 @@
 """`run`, `lock` and `open`: the commands that drive the relay."""
 
 import logging
+import queue
 import signal
 import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -25,10 +27,7 @@ def run(context: typer.Context) -> None:
     from kiosk.settings import SettingsError
 
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    logging.basicConfig(format="%(message)s")
-    logging.raiseExceptions = False  # the disk may be full
-    logging.getLogger("kiosk").setLevel(logging.INFO)
-    with site.reporting():
+    with _logging_aside(), site.reporting():
         # Before anything that is slow or may fail: a crash may have left the relay on.
         if not control.is_running(context.obj):
             with suppress(SettingsError):
@@ -73,6 +72,22 @@ def open_once(context: typer.Context, reason: Annotated[str, typer.Option(help="
     typer.echo(
         "Opened." if delivery == Delivery.CONFIRMED else "Sent the pulse; this relay cannot confirm it."
     )
+
+
+@contextmanager
+def _logging_aside() -> Iterator[None]:
+    """Print from a thread of its own: a paused terminal or a full pipe must not keep the relay on."""
+    from logging.handlers import QueueHandler, QueueListener
+
+    printer = QueueListener(queue.SimpleQueue(), logging.StreamHandler())
+    logging.basicConfig(format="%(message)s", handlers=[QueueHandler(printer.queue)])
+    logging.raiseExceptions = False  # the disk may be full
+    logging.getLogger("kiosk").setLevel(logging.INFO)
+    printer.start()
+    try:
+        yield
+    finally:
+        printer.stop()
 
 
 def _lock_directly(config: Path) -> Answer:
