@@ -1,19 +1,42 @@
 """The `hand-kiosk` command."""
 
-import importlib
-import pkgutil
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kiosk.cli import commands
+from kiosk.cli.commands import (
+    backup,
+    certificate,
+    demo,
+    door,
+    enroll,
+    evaluate,
+    groups,
+    hands,
+    init,
+    keys,
+    log,
+    people,
+    service,
+    staff,
+)
+from kiosk.packaged import DEFAULT_CONFIG
 
-DEFAULT_CONFIG = Path("/etc/hand-kiosk/kiosk.toml")
+SECTIONS = {
+    "Set up": [demo, init, service, certificate],
+    "The door": [door],
+    "People": [enroll, people, groups, staff],
+    "Recognition": [hands, evaluate],
+    "Data": [log, backup, keys],
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+for section, modules in SECTIONS.items():
+    for module in modules:
+        for command in (*module.commands.registered_commands, *module.commands.registered_groups):
+            command.rich_help_panel = section
+        app.add_typer(module.commands)
 
 
 @app.callback()

@@ -22,7 +22,7 @@ def keep(hand: Hand) -> bytes:
     background = np.full_like(hand.pixels, np.median(far, axis=0) if len(far) else 0)
     file = io.BytesIO()
     picture = PIL.Image.fromarray(cv2.copyTo(hand.pixels, near, background))
-    picture.save(file, **(COLOUR if hand.pixels.ndim == 3 else GREY))  # type: ignore[arg-type]
+    picture.save(file, **(COLOUR if hand.pixels.ndim == 3 else GREY))
     return file.getvalue()
 
 
