@@ -6,16 +6,12 @@ from hypothesis import strategies as st
 from kiosk.demo import body
 from kiosk.demo.hands import empty_glass, generate
 from kiosk.matching.decision import same_hand
-from kiosk.matching.template import make_template
 from kiosk.vision.normalize import normalize
 from kiosk.vision.retry import Problem
+from tests.hands import generated, template_of
 
-quick = settings(derandomize=True, deadline=None, max_examples=20)
+quick = settings(max_examples=20)
 numbers = st.integers(0, 10**6)
-
-
-def template(person, placement=0, **options):
-    return make_template(normalize(generate(person, placement, **options), options.get("dpi", 45)))
 
 
 def test_the_same_arguments_give_the_same_scan():
@@ -29,10 +25,10 @@ def test_the_same_arguments_give_the_same_scan():
 @quick
 @given(numbers, numbers, st.sampled_from(["left", "right"]))
 def test_a_hand_matches_itself_and_not_the_next_person(person, placement, side):
-    one = template(person, placement, side=side)
+    one = generated(person, placement, side=side)
     assert one.side == side
-    assert same_hand(one, template(person, placement + 1, side=side))
-    assert not same_hand(one, template(person + 1, placement, side=side))
+    assert same_hand(one, generated(person, placement + 1, side=side))
+    assert not same_hand(one, generated(person + 1, placement, side=side))
 
 
 @pytest.mark.parametrize(
@@ -42,7 +38,7 @@ def test_a_hand_matches_itself_and_not_the_next_person(person, placement, side):
 )
 def test_it_is_still_the_same_hand(options):
     assert not np.array_equal(generate(5, 1, **options), generate(5, 1))
-    assert same_hand(template(5), template(5, 1, **options))
+    assert same_hand(generated(5), template_of(generate(5, 1, **options), options.get("dpi", 45)))
 
 
 @quick

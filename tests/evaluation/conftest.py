@@ -1,17 +1,10 @@
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_limits
 
 from kiosk.demo.hands import sample
 from kiosk.evaluation.methods import Hands
 from kiosk.evaluation.scans import Collection, Scan, Specimen
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture(scope="package")

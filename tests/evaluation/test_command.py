@@ -17,8 +17,8 @@ from kiosk.cli.main import app
 from kiosk.demo.hands import generate
 from kiosk.evaluation.methods import METHODS
 from kiosk.matching.curves import equal_error
+from tests.hands import real_folder
 
-REAL_HANDS = Path(__file__).parents[3] / "shared" / "hands"
 HOSTILE = "[red]<img src=x>\x1b[2J"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pyeer")
 
@@ -83,7 +83,7 @@ def test_pyeer_reads_the_score_files_and_agrees(finished):
         assert stats.eer_low - 0.002 <= row["EER"]["value"] <= stats.eer_high + 0.002, name
 
 
-@settings(derandomize=True, deadline=None, max_examples=20)
+@settings(max_examples=20)
 @given(st.integers(0, 10**6), st.floats(0.5, 4))
 def test_the_equal_error_rate_is_pyeers(seed, separation):
     random = np.random.default_rng(seed)
@@ -127,10 +127,9 @@ def test_unfit_input_is_refused_with_its_cause(tmp_path):
         assert (result.exit_code, cause in result.stderr) == (2, True), result.output
 
 
-@pytest.mark.skipif(not REAL_HANDS.is_dir(), reason="no real hands beside the checkout")
 def test_on_real_flatbed_scans_the_door_leads_and_its_estimate_is_honest():
     methods = ["--method", "door-fused", "--method", "ica2-shape"]
-    tables = json.loads(evaluate(REAL_HANDS / "flatbed", "--json", *methods).stdout)["tables"]
+    tables = json.loads(evaluate(real_folder("flatbed"), "--json", *methods).stdout)["tables"]
     rank_1 = {name: row["Rank-1"]["value"] for name, row in tables["enrolment"]["rows"].items()}
     assert 0.7 < rank_1["ica2-shape"] < rank_1["door-fused"]
     for row in tables["estimate"]["rows"].values():

@@ -19,7 +19,7 @@ from kiosk.matching.model import MIN_PEOPLE
 from kiosk.vision import canvas
 from kiosk.vision.geometry import as_xy
 
-quick = settings(derandomize=True, deadline=None, max_examples=25)
+quick = settings(max_examples=25)
 BY_NAME = {method.name: method for method in METHODS}
 PROBES = list(range(0, 24, 3))
 ENROLLED = [scan for scan in range(24) if scan % 3]

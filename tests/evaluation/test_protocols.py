@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from kiosk.evaluation import attempts, protocols
 from kiosk.evaluation.attempts import Attempts, Rate
 
-quick = settings(derandomize=True, deadline=None, max_examples=40)
+quick = settings(max_examples=40)
 
 
 def numbered(sizes):

@@ -1,0 +1,109 @@
+"""Real sites of a given size, and the scans that are presented at them."""
+
+import random
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import PIL.Image
+
+from benchmark import roster
+from benchmark.results import progress, timed
+from drivers.twins import ModbusTwin
+from enrollment import chain, hands
+from enrollment.store import Store
+from kiosk.demo.hands import generate, sample
+from kiosk.demo.site import ACTOR, Site, add_admin
+from kiosk.door.enrolling import PLACEMENTS
+from kiosk.door.refit import refit
+from kiosk.matching.template import PIPELINE_VERSION
+from kiosk.settings import Settings
+from kiosk.vision.geometry import Image
+from kiosk.vision.kept import keep
+
+OUTSIDERS = 10**6  # generated people from this number on are in no roster
+HISTORY = timedelta(days=300)
+EVENT_BATCH = 10_000
+EVENT_SHARES = {"granted": 47, "relay_confirmed": 47, "retry": 4, "no_match": 1.5, "refused": 0.5}
+
+Probes = dict[str, list[Image]]  # scans by the kind of person, "members" or "strangers"
+
+
+@dataclass(frozen=True)
+class Building:
+    people: int
+    site: Site
+    settings: Settings
+    store: Store
+    relay: ModbusTwin
+    password: str
+    keys: list[str]  # by the generated person's number
+    refit_seconds: float
+
+    def command(self, *arguments: object) -> list[str]:
+        program = Path(sys.executable).with_name("hand-kiosk")
+        return [str(word) for word in (program, "--config", self.site.config, *arguments)]
+
+    def run(self, *arguments: object) -> None:
+        subprocess.run(self.command(*arguments), check=True, stdout=subprocess.DEVNULL)
+
+    def save(self, scans: list[Image]) -> list[Path]:
+        files = [self.site.config.with_name(f"scan-{number}.bmp") for number in range(len(scans))]
+        for file, pixels in zip(files, scans, strict=True):
+            PIL.Image.fromarray(pixels).save(file, dpi=(45, 45))
+        return files
+
+
+@contextmanager
+def building(cache: Path, people: int, events: int) -> Iterator[Building]:
+    # In the cache, because /tmp may be memory, where the log's writes would cost nothing.
+    with TemporaryDirectory(dir=cache) as folder:
+        site = Site(Path(folder))
+        settings, store = site.create()
+        with store, ModbusTwin(site.relay) as relay:
+            progress(f"Building a site of {people:,} people and {events:,} events")
+            opened, clock = datetime.now(UTC) - HISTORY, store.now
+            store.now = lambda: opened
+            keys = _enrol(store, settings, roster.templates(cache, people))
+            store.now = clock
+            _log(store, keys, events, opened)
+            yield Building(people, site, settings, store, relay, add_admin(store), keys, timed(refit, store))
+
+
+def probes(people: int, count: int) -> Probes:
+    """New placements of members, spread over a roster of this many, and of as many strangers."""
+    members = [generate(number * people // count, PLACEMENTS + number) for number in range(count)]
+    return {"members": members, "strangers": [generate(OUTSIDERS + number) for number in range(count)]}
+
+
+def _enrol(store: Store, settings: Settings, templates: Iterator[list[bytes]]) -> list[str]:
+    kept = keep(sample(0).hand)  # never read here, but it gives the database its real size
+    return [
+        hands.enroll(
+            *(
+                store,
+                ACTOR,
+                str(number),
+                "right",
+                [hands.NewScan(kept, one, PIPELINE_VERSION) for one in own],
+            ),
+            consent=settings.site.consent_notice,
+            name=f"Member {number}",
+        ).key
+        for number, own in enumerate(templates)
+    ]
+
+
+def _log(store: Store, keys: list[str], count: int, since: datetime) -> None:
+    draw = random.Random(0)
+    kinds = draw.choices(list(EVENT_SHARES), list(EVENT_SHARES.values()), k=count)
+    for first in range(0, count, EVENT_BATCH):
+        with store.writing() as tx:
+            for number, kind in enumerate(kinds[first : first + EVENT_BATCH], first):
+                person = None if kind in ("retry", "no_match") else draw.choice(keys)
+                tx.entries.append(chain.Entry(since + HISTORY * number / count, kind, person=person))
