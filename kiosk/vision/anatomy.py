@@ -15,10 +15,10 @@ from kiosk.vision.segment import Palm
 
 # Rounded medians of measured hands, thumb first, each with the spread that counts as one unit of misfit.
 VALLEYS = np.array([0.74 + 0.49j, 0.30 - 0.11j, -0.03 - 0.08j, -0.33 + 0.12j])
-VALLEY_SPREAD = np.array([0.2, 0.04, 0.04, 0.04])
+VALLEY_SPREAD = np.array([0.25, 0.04, 0.04, 0.04])
 BASES = np.array([0.86 + 0.58j, 0.51 - 0.09j, 0.14 - 0.10j, -0.17 + 0.01j, -0.48 + 0.17j])
 LENGTHS = np.array([0.74, 0.99, 1.13, 1.06, 0.79])
-LENGTH_SPREAD = np.array([0.16, 0.055, 0.05, 0.05, 0.055])
+LENGTH_SPREAD = np.array([0.2, 0.055, 0.05, 0.05, 0.055])
 WIDTHS = np.array([0.27, 0.245, 0.25, 0.23, 0.21])
 WIDTH_SPREAD = 0.035
 THUMB_WIDER_SPREAD = 0.028  # than the little finger: the surest sign of which is which

@@ -11,6 +11,7 @@ from kiosk.vision.pose import DIRECTIONS, JOINT, PROTO_PIVOTS
 SIDE = 200  # px, as in the papers
 CORNER, EXTENT = -1.35 - 1.55j, 3.0  # hand sizes
 PIVOT_LINE = PROTO_PIVOTS[1:].mean().imag
+BALL = np.array([0.4, 0, 0, 0, 0])  # hand sizes of palm that follow each finger: only the thumb's ball does
 WRIST_LINE = PIVOT_LINE + 1.0  # one pivot line's length below it
 
 
@@ -49,7 +50,9 @@ def _skinning(side: int) -> Image:
     local = (points - PROTO_PIVOTS) / DIRECTIONS
     nearness = np.exp(-((local.imag / 0.12) ** 2).clip(max=200))
     beyond_root = local.real - np.abs(anatomy.BASES - PROTO_PIVOTS)
-    fingers = smoothstep(beyond_root / JOINT) * nearness / nearness.sum(axis=1, keepdims=True)
+    fingers = (
+        smoothstep((beyond_root + BALL) / (JOINT + BALL)) * nearness / nearness.sum(axis=1, keepdims=True)
+    )
     shares = np.column_stack([fingers, 1 - fingers.sum(axis=1)])
     place = np.column_stack([np.ones(len(points)), points.real, points.imag])
     return (shares[:, :, None] * place[:, None, :]).reshape(len(points), -1).astype(np.float32)

@@ -15,7 +15,7 @@ from kiosk.vision.rings import rejoin_fingers
 from kiosk.vision.segment import Palm, Segmentation
 
 GOOD_MISFIT = 1.3  # spreads; a reading this good ends the search, as for nine real scans in ten
-MAX_MISFIT = 2.0  # the oddest real hand seen had 1.7
+MAX_MISFIT = 2.2  # the oddest real hand seen, with its thumb tucked in, had 1.95
 SEAM_DEPTHS = (0.3, 0.18)  # shadows between touching fingers are looked for in this order
 MIN_PALM_RADIUS, MAX_PALM_RADIUS = 22, 140  # px; less is a smudge, and more is a sheet of paper
 TWO_HANDS, CLUTTER = 8, 14  # fingers counted; a sleeve or a bracelet can add two

@@ -15,6 +15,7 @@ DIRECTIONS = -1j * np.exp(1j * np.radians(FINGER_ANGLES + PIVOT_LINE_ANGLE - 180
 
 PIVOT_DEPTH = 1.2  # finger lengths from the tip; the second paper's proto-hand pivots measure no better
 PROTO_PIVOTS = anatomy.BASES + (PIVOT_DEPTH - 1) * anatomy.LENGTHS * 1j * np.exp(1j * anatomy.SPLAYS)
+TRAPEZIUM = 0.25 + 1.2j  # the joint at the wrist, about which the thumb's own pivot swings
 JOINT = 0.2  # hand sizes over which a finger's turn fades into the palm, so that no seam shows
 # Along the outline, the fade also takes in the skin that follows the thumb and the outer fingers.
 FADES = np.array(
@@ -39,7 +40,9 @@ def standard_pose(skeleton: Skeleton) -> Pose:
     axes = np.array([unit(axis) for axis in tips - bases])
     lengths = np.abs(tips - bases)[[4, 1, 2, 3, 4]]  # the thumb's web hides its root: go by the little finger
     pivots = tips - axes * lengths * PIVOT_DEPTH
-    placed = np.concatenate([PROTO_PIVOTS[:1], pivots[1:]])  # the thumb's second joint also shifts it
+    placed = np.array(
+        [TRAPEZIUM + abs(pivots[0] - TRAPEZIUM) * unit(PROTO_PIVOTS[0] - TRAPEZIUM), *pivots[1:]]
+    )
 
     outline, frames, steps = as_laid.copy(), [], np.arange(len(as_laid))
     spans = np.array([finger.span for finger in skeleton.fingers])

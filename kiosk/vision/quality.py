@@ -11,13 +11,13 @@ from kiosk.vision.retry import Problem, Unusable
 from kiosk.vision.skin import Skin
 
 HAND_SIZES = (82, 185)  # px: 4.6 to 10.4 cm across the knuckles
-MAX_TIP_CUT = 0.9  # finger widths of a finger's outline that may lie on the edge of the glass
+MAX_TIP_CUT = 1.3  # finger widths of the fingers' outline that may lie on the edge of the glass
 HEEL = np.array([PALM_CENTRE + 0.2j, -0.3 + 0.6j])  # points of the palm that must be on the glass
 
 PATCH_CORNER, PATCH_SIZE, PATCH_SIDE = -0.4 + 0.05j, 0.95, 64  # the middle of the palm is what is judged
 MAX_CLIPPED = 0.3  # share of it at full white
-MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.005 or more
-MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.28 or more, a 4 px blur 0.2 at most
+MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.006 or more
+MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.3 or more, a 4 px blur 0.2 at most
 MIN_COLOUR = 0.008  # variation in colour apart from brightness; real hands 0.02 or more, grey copies 0.003
 
 
@@ -27,12 +27,10 @@ def check_size(skeleton: Skeleton, dpi: float) -> None:
 
 
 def check_whole(skeleton: Skeleton, pixels: Image) -> None:
-    """The thumb may overhang: it counts for little."""
+    """The thumb may overhang, and one fingertip may graze the edge: the rest is enough to go by."""
     on_edge = at_edge(skeleton.outline, pixels)
-    cut = any(
-        on_edge[slice(*finger.span)].sum() > MAX_TIP_CUT * finger.width for finger in skeleton.fingers[1:]
-    )
-    if cut or at_edge(skeleton.frame.to_scan(HEEL), pixels).any():
+    cuts = sum(on_edge[slice(*finger.span)].sum() / finger.width for finger in skeleton.fingers[1:])
+    if cuts > MAX_TIP_CUT or at_edge(skeleton.frame.to_scan(HEEL), pixels).any():
         raise Unusable(Problem.OFF_GLASS)
 
 
