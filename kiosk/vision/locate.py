@@ -19,7 +19,7 @@ MAX_MISFIT = 2.2  # the oddest real hand seen, with its thumb tucked in, had 1.9
 SEAM_DEPTHS = (0.3, 0.18)  # shadows between touching fingers are looked for in this order
 MIN_PALM_RADIUS, MAX_PALM_RADIUS = 22, 140  # px; less is a smudge, and more is a sheet of paper
 TWO_HANDS, CLUTTER = 8, 14  # fingers counted; a sleeve or a bracelet can add two
-WRIST_WIDTH = 2.0  # palm radii that an arm may take up of the glass's edge
+WRIST_WIDTH = 2.0  # palm radii of the glass's edge, near the palm, that a wrist may take up
 MIN_REACH = 1.8  # palm radii from the centre to the farthest point of anything with fingers
 
 
@@ -67,9 +67,9 @@ def _diagnose(outline: Points, palm: Palm, fingers: int, mask: Image) -> Problem
         return Problem.WRONG_SIZE if fingers >= 3 else Problem.BRIGHT_BACKGROUND
     on_edge = at_edge(outline, mask)
     crossings = np.count_nonzero(on_edge & ~np.roll(on_edge, 1))
-    far_from_edge = np.abs(outline[~on_edge] - palm.centre).max(initial=0)
-    if crossings > 1 or on_edge.sum() > WRIST_WIDTH * palm.radius:
+    reach = np.abs(outline - palm.centre) / palm.radius
+    if crossings > 1 or np.count_nonzero(on_edge & (reach < MIN_REACH)) > WRIST_WIDTH * palm.radius:
         return Problem.OFF_GLASS
-    if far_from_edge < MIN_REACH * palm.radius:
+    if reach[~on_edge].max(initial=0) < MIN_REACH:
         return Problem.NO_HAND
     return Problem.NOT_FLAT if fingers >= 5 else Problem.FINGERS_TOGETHER

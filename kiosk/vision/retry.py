@@ -23,7 +23,7 @@ ADVICE = {
     Problem.NO_HAND: "No hand found. Lay your hand flat on the glass.",
     Problem.TWO_HANDS: "Two hands found. Use one hand at a time.",
     Problem.FINGERS_TOGETHER: "Fingers together. Spread your fingers and thumb.",
-    Problem.NOT_FLAT: "Hand not flat. Press your palm and all five fingers lightly on the glass.",
+    Problem.NOT_FLAT: "Hand not flat. Spread all five fingers, and press them lightly on the glass.",
     Problem.OFF_GLASS: "Hand off the glass. Move it to the middle.",
     Problem.WRONG_SIZE: "No hand is this size. Check the dpi of the scan.",
     Problem.BRIGHT_BACKGROUND: "Background too bright. Open the lid; keep paper and daylight off the glass.",
