@@ -19,6 +19,7 @@ MAX_CLIPPED = 0.3  # share of it at full white
 MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.006 or more
 MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.3 or more, a 4 px blur 0.2 at most
 MIN_COLOUR = 0.008  # variation in colour apart from brightness; real hands 0.02 or more, grey copies 0.003
+GREY_AS_COLOUR = "No skin seen: a colour scan with no colour. Use a bare hand, or save a grey scan as grey."
 
 
 def check_size(skeleton: Skeleton, dpi: float) -> None:
@@ -45,7 +46,7 @@ def check_skin(hand: Hand) -> None:
     if creases < MIN_CREASES or fine < MIN_SHARPNESS * creases:
         raise Unusable(Problem.BLURRED)
     if palm.ndim == 3 and _colour_variation(palm) < MIN_COLOUR:
-        raise Unusable(Problem.NOT_SKIN)
+        raise Unusable(Problem.NOT_SKIN, None if np.ptp(palm, axis=2).any() else GREY_AS_COLOUR)
 
 
 def _detail(skin: Skin, patch: Frame) -> tuple[float, float]:

@@ -71,6 +71,10 @@ def test_a_spoilt_real_scan_is_refused_and_mostly_for_the_right_reason(name):
     assert found.count(expected) > 0.75 * len(found)
 
 
+def test_a_grey_scan_saved_as_colour_is_told_so():
+    assert "save a grey scan as grey" in normalize(np.dstack([spoil.grey(generate(1))] * 3)).message
+
+
 def test_a_glove_is_refused():
     assert problem(spoil.gloved(generate(1))) in (Problem.BLURRED, Problem.NOT_SKIN)
 
