@@ -54,7 +54,7 @@ async def _failure(request: Request, error: Exception) -> Response:
             return problem(400, str(error))
         case StoreError():
             log.warning("The desk cannot use the store: %s", error)
-            return problem(503, f"{error} Nothing was changed.")
+            return problem(503, str(error))
         case HTTPException(status_code=404 | 405):
             return problem(error.status_code, "There is no page at this address.")
         case HTTPException():

@@ -4,6 +4,7 @@ import json
 import socket
 import ssl
 import threading
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -55,8 +56,19 @@ def test_tls_serves_the_desk_and_nothing_of_the_door(site):
             assert renewed.get("/desk/login").status_code == 200
 
 
+def test_idle_connections_neither_pile_up_nor_shut_staff_out(site, monkeypatch):
+    monkeypatch.setattr("kiosk.web.listener.MAX_CONNECTIONS", 10)
+    site.configure(web=TLS)
+    site.cli("certificate")
+    with Daemon(site.config) as daemon, trusting(site, daemon) as client, ExitStack() as stack:
+        address = "127.0.0.1", daemon.web.desk_address.port
+        idle = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(15)]
+        assert [connection.recv(1) for connection in idle[:5]] == [b""] * 5
+        assert client.get("/desk/login").status_code == 200
+
+
 def test_listeners_wait_for_their_port_and_certificate(site, monkeypatch):
-    monkeypatch.setattr("kiosk.web.server.RETRY_SECONDS", 0.05)
+    monkeypatch.setattr("kiosk.web.listener.RETRY_SECONDS", 0.05)
     site.add_with_pin("1")
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         site.configure(web=TLS | {"listen": f"127.0.0.1:{squatter.getsockname()[1]}"})

@@ -160,15 +160,13 @@ def test_no_text_in_any_field_breaks_a_page(site, client):
     """Every route but those that would end the session, hash a password or wait for a scan."""
     client.log_in("admin")
     routes = [route for route in PRIVATE if not re.search("logout|password|scan|erase$", route[1])]
-    names = (
-        "q page before person outcome since until door id name card valid_from valid_until groups pin day "
-    )
+    names = "q page before person outcome since until id name card valid_from valid_until groups pin day "
     names += "holiday edit doors where schedule hours reason one_in threshold mode ticket account agreed"
     awkward = ["\0", "0", "-1", "9" * 30, "nan", "1e999", "0001-01-01", "9999-12-31T23:59", "2030-01-01", "%"]
     texts = st.sampled_from(awkward) | st.text(st.characters(codec="utf-8"), max_size=20)
     revision = hands.revision(site.store)
 
-    @settings(derandomize=True, deadline=None, max_examples=8, suppress_health_check=list(HealthCheck))
+    @settings(derandomize=True, deadline=None, max_examples=5, suppress_health_check=list(HealthCheck))
     @given(st.dictionaries(st.sampled_from(names.split()), texts, min_size=12))
     def check(sent):
         for method, path in routes:

@@ -42,7 +42,7 @@ def begin(visit: AnyStaff) -> Response:
         replacing=bool(visit.text("replace")),
     )
     sitting.person()  # refuses an ID that is taken, before anyone scans
-    _end(visit)
+    end_sitting(visit)
     sitting.take_scanner()
     visit.site.handover.leave(visit.session, sitting)
     return visit.done("enrol/hand")
@@ -74,7 +74,7 @@ def picture(visit: AnyStaff, name: str) -> Response:
 
 @router.post("/end")
 def end(visit: AnyStaff) -> Response:
-    sitting = _end(visit)
+    sitting = end_sitting(visit)
     if sitting and sitting.enrolled_side:
         return visit.done(f"people/{sitting.key}", f"Their {sitting.enrolled_side} hand is enrolled.")
     return visit.done("people", "Enrolment was cancelled, and its scans are discarded.")
@@ -88,7 +88,7 @@ def _sitting(visit: Visit) -> Sitting | None:
     return visit.site.handover.peek(visit.session, Sitting)
 
 
-def _end(visit: Visit) -> Sitting | None:
+def end_sitting(visit: Visit) -> Sitting | None:
     if sitting := visit.site.handover.take(visit.session, Sitting):
         sitting.end()
     return sitting

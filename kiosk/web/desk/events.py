@@ -12,7 +12,7 @@ from kiosk.web import kinds
 from kiosk.web.desk.visit import Admin, AnyStaff, Visit, download
 
 PAGE_SIZE = 50
-FILTER_FIELDS = ("person", "outcome", "since", "until", "door")
+FILTER_FIELDS = ("person", "outcome", "since", "until")
 
 router = APIRouter(prefix="/events")
 
@@ -50,7 +50,6 @@ def _filter(visit: Visit) -> events.Filter:
         kinds=kinds.CHOICES[visit.text("outcome")][1],
         since=visit.moment("since"),
         until=visit.moment("until", end=True),
-        door=visit.text("door").strip() or None,
     )
     if wanted.since and wanted.until and wanted.until <= wanted.since:
         raise Refused("The period ends before it starts.")

@@ -10,6 +10,7 @@ from starlette.responses import RedirectResponse, Response
 
 from enrollment import staff
 from enrollment.errors import Refused
+from kiosk.web.desk.enrol import end_sitting
 from kiosk.web.desk.visit import COOKIE, AnyStaff, refusals_on
 from kiosk.web.pages import render
 from kiosk.web.site import Site, ThisSite
@@ -49,6 +50,7 @@ def log_in(
 
 @router.post("/logout")
 def log_out(visit: AnyStaff) -> Response:
+    end_sitting(visit)
     staff.log_out(visit.store, visit.session)
     response = visit.done("login")
     response.delete_cookie(COOKIE, path="/desk")

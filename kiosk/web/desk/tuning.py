@@ -72,5 +72,5 @@ def _what_if(visit: Visit, roster: Roster, task: Task) -> WhatIf:
     value = '"eer"' if tried.threshold == "eer" else tried.threshold
     return WhatIf(
         choose_threshold(roster.gallery, roster.model, task, tried.threshold, rate),
-        ["[matching]", f"{SETTING[task]} = {value}", f"max_stranger_rate = {rate}"],
+        ["[matching]", f"{SETTING[task]} = {value}", f"max_stranger_rate = {rate:.15f}".rstrip("0")],
     )

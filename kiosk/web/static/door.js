@@ -16,44 +16,54 @@ const LOOKS = {
   enrolling: ["hand", "Enrolment"],
   lockdown: ["lock", "Lockdown"],
   out_of_service: ["alert", "Out of service"],
+  typing_pin: ["keypad", "ID and PIN"],
 };
+const TYPING_PIN = { state: "typing_pin", message: "Type, then press the arrow." };
 const GONE = { state: "out_of_service", message: "The kiosk does not answer. Please ask at the desk.", clock: "" };
 
 const element = (id) => document.getElementById(id);
 let screen = GONE;
-let entry = null; // what the keypad is asking for: { asks: "id" | "pin", typed, id, wantsPin }
+let entry = null; // what the keypad is asking for: { asks: "id" | "pin", typed, id, wantsPin, after }
 let claimed = ""; // the ID that a hand is awaited for
 let abandonment;
 
 // What is shown
 
 function draw() {
-  const { state, needs_id: needsId, pin_works: pinWorks } = screen;
-  const asksId = needsId && state === "ready";
-  const [symbol, title] = entry?.asks === "pin" || entry?.wantsPin ? ["keypad", "ID and PIN"] : LOOKS[state];
-  const said = screen.message === `${title}.` ? "" : screen.message;
-  const ownWords = symbol === "keypad";
+  const forPin = entry?.asks === "pin" || Boolean(entry?.wantsPin);
+  const interrupted = screen.attempt && screen.attempt !== entry?.after; // an outcome is never hidden
+  const { state, name, message } = forPin && !interrupted ? TYPING_PIN : screen;
+  const [symbol, title] = LOOKS[state];
 
-  document.querySelector(".screen").dataset.state = ownWords ? "ready" : state;
-  for (const icon of document.querySelectorAll(".halo .icon")) icon.classList.toggle("shown", icon.matches(`.${symbol}`));
+  document.querySelector(".screen").dataset.state = state;
+  for (const icon of document.querySelectorAll(".halo .icon")) {
+    icon.classList.toggle("shown", icon.classList.contains(symbol));
+  }
   write("title", title);
-  write("message", ownWords ? "Type, then press the arrow." : screen.name || said);
+  write("message", name || (message === `${title}.` ? "" : message));
   write("clock", screen.clock);
   write("prompt", entry?.asks === "pin" ? "Your PIN" : "Your ID");
   write("typed", entry?.asks === "pin" ? "•".repeat(entry.typed.length) : (entry?.typed ?? ""));
-  element("keypad").hidden = !entry && !asksId;
+  element("keypad").hidden = !entry && !(takesId() && !awaitsHand() && state !== "scanning");
   element("scan").hidden = !canScan();
-  element("use-pin").hidden = !pinWorks || ownWords || ["welcome", "scanning"].includes(state);
-  element("cancel").hidden = !entry && state !== "place_hand";
+  element("use-pin").hidden = !screen.pin_works || forPin || ["welcome", "scanning"].includes(state);
+  element("cancel").hidden = !entry && !awaitsHand();
 }
 
 function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text; // or a screen reader repeats it
 }
 
+function takesId() {
+  return screen.needs_id && screen.pin_works && !["enrolling", "out_of_service"].includes(screen.state);
+}
+
+function awaitsHand() {
+  return screen.state === "place_hand" || (screen.state === "retry" && claimed !== "");
+}
+
 function canScan() {
-  const states = screen.needs_id ? ["place_hand", "retry"] : ["ready", "retry", "refused"];
-  return !entry && states.includes(screen.state);
+  return !entry && (screen.needs_id ? awaitsHand() : ["ready", "retry", "refused"].includes(screen.state));
 }
 
 // What the daemon says
@@ -91,20 +101,15 @@ function send(path, fields = {}) {
 }
 
 function ask(next) {
-  entry = next;
+  entry = next && { ...next, after: screen.attempt };
   clearTimeout(abandonment);
   abandonment = setTimeout(() => entry && ask(null), ABANDONED_MS);
   draw();
 }
 
-function handsWork() {
-  const busy = screen.state === "enrolling" || (screen.state === "out_of_service" && !screen.attempt);
-  return screen.needs_id && !busy;
-}
-
 function press(key) {
   if (!screen.pin_works) return;
-  const current = entry ?? { asks: "id", typed: "", wantsPin: !handsWork() };
+  const current = entry ?? { asks: "id", typed: "", wantsPin: !takesId() };
   const { asks, typed, id, wantsPin } = current;
   if (key !== "Enter") {
     play("key");
