@@ -38,8 +38,9 @@ class Gate:
         self._latch = latch
         self._one_at_a_time = threading.Lock()  # or guesses sent together would all pass before one counted
 
-    def attempt(self, judge: Judge) -> Decision:
-        stale_at = time.monotonic() + STALE_SECONDS
+    def attempt(self, judge: Judge, since: float | None = None) -> Decision:
+        """`since` is when the person's part ended, in monotonic seconds, if that was before now."""
+        stale_at = (since or time.monotonic()) + STALE_SECONDS
         with self._one_at_a_time:
             try:
                 decision = judge()
@@ -91,7 +92,7 @@ class Gate:
 
     def _open(self, grant: Decision, stale_at: float) -> Decision:
         if time.monotonic() > stale_at:
-            return self._withhold(grant, "The database was too slow to answer.")
+            return self._withhold(grant, "The decision took too long.")
         if cause := self._journal.condition.health.faults.get(Part.RELAY):
             return self._withhold(grant, cause)
         try:

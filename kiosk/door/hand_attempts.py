@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 
 from drivers.scanner import Scan
@@ -105,7 +106,7 @@ class HandAttempts:
             self._journal.publish(Timing("match", time.monotonic() - started))
             owner = found.owner if isinstance(found, Match) else None
             if not watching or self._glass.new_hand(reading.template, owner, started):
-                self._decide(found, claim)
+                self._decide(found, claim, started)
 
     def _retry(self, retry: Retry, asked: bool, watching: bool) -> None:
         """A retry never counts against anyone, and keeps the typed ID."""
@@ -126,15 +127,14 @@ class HandAttempts:
         except StoreError as error:
             return error
 
-    def _decide(self, found: Recognition | StoreError, claim: Claim | None) -> None:
+    def _decide(self, found: Recognition | StoreError, claim: Claim | None, scanned_at: float) -> None:
         if self._claim is claim:
             self.forget_id()
         if isinstance(found, StoreError):
             self.fail(found)
-        elif claim:
-            self._gate.attempt(lambda: self._gate.throttled(claim.id, lambda: self._judge(found, claim)))
         else:
-            self._gate.attempt(lambda: self._judge(found, None))
+            judge = partial(self._judge, found, claim)
+            self._gate.attempt(partial(self._gate.throttled, claim.id, judge) if claim else judge, scanned_at)
 
     def _judge(self, found: Recognition, claim: Claim | None) -> Decision:
         if isinstance(found, Match):

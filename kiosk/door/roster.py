@@ -72,13 +72,18 @@ class Roster:
 
     def refreshed(self, store: Store, settings: MatchingSettings) -> Self:
         """With today's hands, model and settings. Taking up a new model is too slow for a decision."""
-        changes = hands.changes(store, max(self.revision, 0))
-        roster = self
+        roster, changes = self, hands.changes(store, max(self.revision, 0))
         if self.revision < 0 or (changes.model, settings) != (self.model_stamp, self.settings):
-            fitted, fitted_at = read_model(store)
-            gallery = self.gallery.using(settings.matcher, fitted.basis)
-            roster = replace(self, settings=settings, gallery=gallery, model=fitted, fitted_at=fitted_at)
-            roster = replace(roster, model_stamp=changes.model)
+            # An erasure deletes the stored model. Ours serves until the refit, or the bound might slacken.
+            fitted, fitted_at = (self.model, 0) if changes.model is None else read_model(store)
+            roster = replace(
+                self,
+                settings=settings,
+                gallery=self.gallery.using(settings.matcher, fitted.basis),
+                model=fitted,
+                model_stamp=changes.model,
+                fitted_at=fitted_at,
+            )
         return roster._with_hands(store, changes)
 
     def _with_hands(self, store: Store, changes: hands.Changes) -> Self:

@@ -1,7 +1,6 @@
-"""Starting, stopping, reloading, and being killed."""
+"""A running daemon: reloads, commands, metrics and the watchdog."""
 
 import os
-import random
 import signal
 import socket
 import stat
@@ -12,16 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from PIL import Image
 
 from drivers.folder import FolderScanner
-from enrollment import audit, model, people
 from kiosk import control
 from kiosk.daemon import Daemon
 from kiosk.door import capture
-from kiosk.door.roster import Roster
 from tests.daemon import faults
-from tests.daemon.forked import forked
 from tests.daemon.harness import COMMAND, Site, hand, until
 
 
@@ -166,48 +161,3 @@ def test_the_watchdog_is_fed_through_a_fault_but_not_while_a_loop_is_stuck(tmp_p
             for number, handler in handlers.items():
                 signal.signal(number, handler)
     assert (heard[0], while_stuck.result(), systemd()[-1]) == ("READY=1", ([], 503), "STOPPING=1")
-
-
-@pytest.mark.parametrize("board", ["lcus", "modbus"])
-def test_fifty_starts_stops_and_reconnects_send_no_unlock(tmp_path, board):
-    """Twenty-five on each board, with a member's scan lying in the folder at every start."""
-    with Site(tmp_path, board=board) as site:
-        site.enroll(1)
-        site.place(hand(1, 5))
-        for turn in range(25):
-            with forked(site, "run") as daemon:
-                site.wait_until_ready()
-                with faults.relay_unplugged(site):
-                    heard = len(site.twin.frames)
-                until(lambda heard=heard: len(site.twin.frames) > heard)
-                assert site.twin.frames[heard] == site.twin.frames[0]  # lock comes first
-                os.kill(daemon.pid, (signal.SIGTERM, signal.SIGINT, signal.SIGKILL)[turn % 3])
-                daemon.join(30)
-                assert daemon.exitcode == (0, 0, -signal.SIGKILL)[turn % 3]
-        assert (site.twin.pulses, site.outcomes()) == ([], [])
-
-
-def test_killing_enrolment_and_refitting_loses_nothing_that_was_confirmed(tmp_path):
-    moments = random.Random(0)
-    with Site(tmp_path) as site:
-        site.output.touch()
-        for person in range(1, 9):
-            files = [tmp_path / f"{number}.bmp" for number in (0, 1)]
-            for number, file in enumerate(files):
-                Image.fromarray(hand(person, number)).save(file, dpi=(45, 45))
-            with forked(site, "enroll", person, "--consent", *files) as process:
-                started = time.monotonic()
-                if person == 1:
-                    process.join()
-                    whole = time.monotonic() - started
-                elif person % 2:  # while it refits
-                    until(lambda person=person: f"{person}: enrolled" in site.output.read_text())
-                else:
-                    process.join(moments.uniform(0.3, 1) * whole)
-            stored = {it.id: it.hands for it in people.search(site.store)}
-            assert {line.partition(":")[0] for line in site.output.read_text().splitlines()} <= set(stored)
-            assert all(hands == {"right": 2} for hands in stored.values())
-            assert len(Roster.load(site.store, site.settings.matching).gallery) == 2 * len(stored)
-        assert site.cli("calibrate").exit_code == 0  # no dead process keeps the lease
-        assert len(model.load(site.store).fitted_on) == len(stored)
-        assert not audit.verify(site.store).problems

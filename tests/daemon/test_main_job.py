@@ -2,15 +2,13 @@
 
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from drivers.images import read_image
 from enrollment import audit, people
 from tests.daemon.harness import ACTOR, COMMAND, Site, hand, until
-
-REAL_HANDS = Path(__file__).parents[3] / "shared" / "hands" / "flatbed"
+from tests.hands import real_folder
 
 
 def generated_people(site):
@@ -20,9 +18,7 @@ def generated_people(site):
 
 
 def real_people(site):
-    if not REAL_HANDS.is_dir():
-        pytest.skip("needs real hands in ../shared/hands")
-    scans = [sorted(person.iterdir()) for person in sorted(REAL_HANDS.iterdir())]
+    scans = [sorted(person.iterdir()) for person in sorted(real_folder("flatbed").iterdir())]
     scans = [files for files in scans if len(files) >= 3][:3]
     for id, files in zip("12", scans, strict=False):
         assert site.cli("enroll", id, "--consent", *files[1:3]).exit_code == 0

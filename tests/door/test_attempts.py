@@ -66,9 +66,11 @@ def test_a_grant_is_on_the_disk_before_the_relay_moves(site, door, monkeypatch):
 
 
 def test_a_grant_that_took_too_long_opens_nothing(site, door, monkeypatch):
-    site.add_with_pin("1")
-    monkeypatch.setattr(gate, "STALE_SECONDS", 0)
-    assert site.outcome_of(lambda: door.submit_pin("1", "123456")).kind == "out_of_service"
+    site.enroll(1)
+    changes = hands.changes
+    monkeypatch.setattr(gate, "STALE_SECONDS", 0.2)
+    monkeypatch.setattr(hands, "changes", lambda *arguments: time.sleep(0.3) or changes(*arguments))
+    assert site.present(hand(1, 5)).reason == "The decision took too long."
     assert site.twin.pulses == []
 
 

@@ -55,7 +55,7 @@ def test_daylight_does_not_bar_the_last_person_for_ever():
     assert news(ANN, BRIGHT, BRIGHT, ANN, seconds_apart=0.6 * LIFTED_SECONDS) == [0, 3]
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(st.sampled_from([ANN, ANN_MOVED, (1, 1, None), BLURRED, BRIGHT]), max_size=20))
 def test_whatever_a_hand_does_on_the_glass_it_gets_one_decision(scans):
     assert len([number for number in news(*scans) if not isinstance(scans[number], Problem)]) <= 1

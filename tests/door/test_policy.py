@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from enrollment.access import Access
@@ -45,7 +45,6 @@ def test_someone_erased_between_match_and_policy_is_refused():
     assert refusal(gone, "main", UTC) is Refusal.ERASED
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.datetimes(datetime(1970, 1, 2), datetime(2100, 1, 1), timezones=st.just(UTC)))  # noqa: DTZ001
 def test_no_reading_of_the_clock_admits_the_barred(now):
     assert verdict(now, valid_until=NOON - timedelta(hours=1))

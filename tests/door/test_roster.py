@@ -108,6 +108,17 @@ def test_refitting_is_done_once_and_by_one_door(site):
     assert model.load(site.store).stamp == stamp
 
 
+def test_an_erasure_leaves_a_door_its_calibration_until_the_refit(site):
+    stays, goes = site.enroll(1).key, site.enroll(2).key
+    refit.refit(site.store)
+    before = load(site)
+    erasure.erase(site.store, ACTOR, goes)
+    after = before.refreshed(site.store, before.settings)
+    assert (after.model, owner(after, 2)) == (before.model, None)
+    refit.refit(site.store)
+    assert after.refreshed(site.store, before.settings).model.fitted_on == {stays}
+
+
 def test_someone_erased_during_a_fit_is_not_in_the_model(site, monkeypatch):
     stays, goes = site.enroll(1).key, site.enroll(2).key
 
