@@ -1,5 +1,6 @@
 """The papers' experiments, and those that a door needs besides."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from kiosk.evaluation.door import try_the_door
 from kiosk.evaluation.methods import Hands, Method
 from kiosk.evaluation.scans import Collection, UnfitData
 from kiosk.evaluation.tables import Cells, Table
+from kiosk.matching.template import Template
 
 POPULATIONS = (10, 20, 35, 50, 100, 200)  # the papers' sizes, and a smaller one
 FEATURE_COUNTS = (10, 20, 40, 100, 200, 400)
@@ -121,3 +123,10 @@ def _check(collection: Collection) -> None:
                 f" {len(collection.failures)} scans failed, such as {collection.scans[scan].file}: {reason}"
             )
         raise UnfitData(advice)
+    files: dict[Template, list[str]] = defaultdict(list)
+    for scan, specimen in collection.specimens.items():
+        files[specimen.template].append(str(collection.scans[scan].file))
+    if copies := [" = ".join(same) for same in files.values() if len(same) > 1]:
+        raise UnfitData(
+            f"Copies of one scan would flatter every method. Keep one of each: {'; '.join(copies)}"
+        )

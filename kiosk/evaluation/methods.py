@@ -19,7 +19,7 @@ from kiosk.matching.scores import Scores
 from kiosk.matching.template import stack
 from kiosk.vision.geometry import Image, as_xy
 
-USUAL_FEATURES = 200  # the papers' best
+USUAL_FEATURES, MOST_FEATURES = 200, 400  # the papers' best, and the most that they tried
 
 
 @dataclass(frozen=True)
@@ -126,11 +126,15 @@ def _fused(hands: Hands, asked: Comparison) -> Scores:
     return scores.fuse(creases, _ica2(hands.door_vectors, asked)) if asked.people >= MIN_PEOPLE else creases
 
 
+_ica_method = partial(Method, trained=True, most_features=ica.MAX_COMPONENTS)
+_pca_method = partial(Method, trained=True, most_features=MOST_FEATURES)
+_fixed_method = partial(Method, most_features=MOST_FEATURES)
+
+
 def _wrist_methods(wrist: Wrist) -> list[Method]:
     """The first paper's three."""
     variant = wrist is not Wrist.TAPER
     suffix, with_wrist = (f"-{wrist}", f"{wrist} wrist") if variant else ("", "tapered wrist")
-    ica_method = partial(Method, trained=True, most_features=ica.MAX_COMPONENTS, variant=variant)
     return [
         Method(
             f"hausdorff{suffix}",
@@ -138,67 +142,57 @@ def _wrist_methods(wrist: Wrist) -> list[Method]:
             partial(_hausdorff, wrist=wrist),
             variant=variant,
         ),
-        ica_method(
+        _ica_method(
             f"ica1-shape{suffix}",
             f"ICA1 of silhouettes, L1 distance, {with_wrist}",
             lambda hands: partial(_ica1, hands.silhouettes(wrist)),
+            variant=variant,
         ),
-        ica_method(
+        _ica_method(
             f"ica2-shape{suffix}",
             f"ICA2 of silhouettes, cosine, {with_wrist}",
             lambda hands: partial(_ica2, hands.silhouettes(wrist).coordinates),
+            variant=variant,
         ),
     ]
 
 
-_ALL_FEATURES = transforms.ORDERS**2
 METHODS = (
     *sorted((method for wrist in Wrist for method in _wrist_methods(wrist)), key=lambda method: method.name),
-    Method(
+    _ica_method(
         "ica2-appearance",
         "ICA2 of textured silhouettes, cosine",
         lambda hands: partial(_ica2, hands.appearances.coordinates),
-        trained=True,
-        most_features=ica.MAX_COMPONENTS,
     ),
-    Method(
+    _pca_method(
         "pca-shape",
         "PCA of contours resampled between the landmarks, Euclidean distance",
         lambda hands: partial(_pca, hands.contours),
-        trained=True,
-        most_features=_ALL_FEATURES,
     ),
-    Method(
+    _pca_method(
         "pca-appearance",
         "PCA of textured silhouettes, Euclidean distance",
         lambda hands: partial(_pca, hands.appearances.coordinates),
-        trained=True,
-        most_features=_ALL_FEATURES,
     ),
-    Method(
+    _fixed_method(
         "art-shape",
         "Angular radial transform of silhouettes, L1 distance",
         partial(_transform, draw=shapes.silhouette, describe=transforms.angular_radial),
-        most_features=_ALL_FEATURES,
     ),
-    Method(
+    _fixed_method(
         "art-appearance",
         "Angular radial transform of textured silhouettes, L1 distance",
         partial(_transform, draw=shapes.appearance, describe=transforms.angular_radial),
-        most_features=_ALL_FEATURES,
     ),
-    Method(
+    _fixed_method(
         "distance-transform",
         "Fourier magnitudes of the distance transform along circles, L1 distance",
         partial(_transform, draw=shapes.silhouette, describe=transforms.distance_signature),
-        most_features=_ALL_FEATURES,
     ),
-    Method(
+    _ica_method(
         "door-ica2",
         'The door with matcher = "ica2": silhouette and texture, every hand at one size',
         lambda hands: partial(_ica2, hands.door_vectors),
-        trained=True,
-        most_features=ica.MAX_COMPONENTS,
     ),
     Method("door-creases", "The door's crease matcher alone", lambda hands: _looked_up(hands.crease_scores)),
     Method(

@@ -2,13 +2,13 @@
 
 import base64
 import io
-import os
 from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
+from enrollment.files import private_file
 from kiosk.evaluation import figures, output, tables
 from kiosk.evaluation.attempts import Attempts
 from kiosk.evaluation.experiments import Evaluation
@@ -23,9 +23,9 @@ def write(evaluation: Evaluation, folder: Path) -> Path:
     for suffix, by_method in (("", evaluation.attempts), ("-later", evaluation.later)):
         for name, attempts in by_method.items():
             _write_scores(attempts, folder / "scores", name + suffix)
-    page, html = folder / "report.html", _page(evaluation)
-    with open(page, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(html)
+    page = folder / "report.html"
+    with private_file(page) as file:
+        file.write(_page(evaluation).encode())
     return page
 
 

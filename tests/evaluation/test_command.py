@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import stat
 import subprocess
 import sys
@@ -116,7 +117,10 @@ def test_the_smallest_collection_works_and_nothing_is_written_unasked(tmp_path, 
 
 def test_unfit_input_is_refused_with_its_cause(tmp_path):
     few, others = save(tmp_path / "few", range(3), range(2)), save(tmp_path / "others", [9], [0])
+    copied = save(tmp_path / "copied", range(4), range(2))
+    shutil.copy(copied / "p1" / "0.BMP", copied / "p1" / "again.bmp")
     for arguments, cause in [
+        ([copied], "again.bmp"),
         ([few / "p0"], "subfolder"),
         ([few], "there are 3"),
         ([few, "--dpi", 300], "At 300 dpi"),
