@@ -42,7 +42,8 @@ def test_hausdorff_is_equations_10_and_11(hands):
         return max(apart.min(axis=0).mean(), apart.min(axis=1).mean())
 
     expected = [[literal(one, other) for other in contours] for one in contours]
-    assert hausdorff.distances(contours) == pytest.approx(np.array(expected), abs=0.06)
+    half_a_cell = 0.5 / hausdorff.FINENESS
+    assert hausdorff.distances(contours) == pytest.approx(np.array(expected), abs=half_a_cell)
 
 
 @quick
