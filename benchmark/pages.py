@@ -1,6 +1,5 @@
 """How long each page of the desk takes, as an admin's browser would ask for it."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
@@ -11,6 +10,7 @@ from kiosk.demo.site import ADMIN
 
 REPEATS = 15
 LIMIT = 3
+SHOWN = 3  # the pages whose time grows most
 PAGES = (
     "/desk/",
     "/desk/people",
@@ -35,13 +35,15 @@ PAGES = (
 )
 
 
-def page_rows(small: Running, large: Running) -> Iterator[Row]:
+def page_rows(small: Running, large: Running) -> list[Row]:
     for door in (small, large):
         door.web.post("/desk/login", data={"login": ADMIN, "password": door.place.password})
+    rows = []
     for page in PAGES:
         times = [[timed(_get, door, page) for door in (small, large)] for _ in range(REPEATS)]
         few, many = map(median, zip(*times, strict=True))
-        yield compared(f"`{page}`", many, f"{small.place.people:,} people", few, LIMIT)
+        rows.append(compared(f"`{page}`", many, f"{small.place.people:,} people", few, LIMIT))
+    return sorted(rows, key=lambda row: -float(row.ratio))[:SHOWN]
 
 
 def _get(door: Running, page: str) -> None:

@@ -26,7 +26,14 @@ HEADER = "| Measure | Result | Against | Ratio | Target |\n|---|---|---|---|---|
 def compared(what: str, seconds: float, rival: str, rival_seconds: float, limit: float | None = None) -> Row:
     ratio = seconds / rival_seconds
     target, met = ("", None) if limit is None else (f"at most {limit:g}", ratio <= limit)
-    return Row(what, duration(seconds), f"{rival}: {duration(rival_seconds)}", f"{ratio:.2f}", target, met)
+    return Row(
+        what,
+        duration(seconds),
+        f"{rival}: {duration(rival_seconds)}",
+        f"{ratio:.{2 if ratio > 0.1 else 3}f}",
+        target,
+        met,
+    )
 
 
 def duration(seconds: float) -> str:
