@@ -65,7 +65,8 @@ def main() -> int:
         )
         rows += _table("Light commands", service.light_commands(usual))
         with service.running(small) as few, service.running(large) as many:
-            title = f"The pages that slow most at {large.people:,} people and {EVENTS_EACH * large.people:,} events"
+            events = EVENTS_EACH * large.people
+            title = f"The pages that slow most at {large.people:,} people and {events:,} events"
             rows += _table(title, pages.page_rows(few, many))
     return int(any(row.met is False for row in rows))
 
