@@ -1,4 +1,4 @@
-"""The kinds of event that the store logs by itself, each in the transaction of its change."""
+"""The kinds of event that tell what staff and retention did. A change and its event commit together."""
 
 from enum import StrEnum, auto
 
@@ -16,6 +16,8 @@ class Action(StrEnum):
     ERASED = auto()
     DATA_EXPORTED = auto()
     ROSTER_IMPORTED = auto()
+    ROSTER_EXPORTED = auto()
+    EVENTS_EXPORTED = auto()
     RULES_CHANGED = auto()
     LOCKDOWN_ON = auto()
     LOCKDOWN_OFF = auto()

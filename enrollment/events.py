@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Row, select, true, tuple_
 
 from enrollment import chain, spreadsheet
 from enrollment.actions import Action as Action
-from enrollment.errors import Damaged
+from enrollment.errors import Damaged, Refused
 from enrollment.schema import events, people, site
 from enrollment.store import Store, Transaction
 from enrollment.text import printable
@@ -55,6 +55,10 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None  # exclusive
     door: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.until <= self.since:
+            raise Refused("The period ends before it starts.")
 
 
 EVERYTHING = Filter()

@@ -14,7 +14,11 @@ PRIVATE_MODE = 0o600
 def private_file(path: Path) -> Iterator[IO[bytes]]:
     """Write a file that takes the place of `path` once it is complete and on the disk."""
     path = path.resolve()
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    except OSError as error:
+        error.filename = str(path)  # nobody has heard of the draft
+        raise
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -99,6 +99,8 @@ def add_visitor(
     with store.writing(actor) as tx:
         id = details.pop("id", None) or _free_id(tx)
         until = details.get("valid_until") or _evening((details.get("valid_from") or tx.now).astimezone(zone))
+        if until <= tx.now:
+            raise Refused("That visit is over already. Give it a later end.")
         visitor = create(tx, id, {**details, "name": name, "valid_until": until, "visitor": True})
         _set_pin(tx, visitor.key, pin)
     return replace(visitor, has_pin=True), pin

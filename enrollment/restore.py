@@ -7,17 +7,32 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, MetaData, Row, Table, create_engine, func, select
+from sqlalchemy import Connection, MetaData, Row, Table, bindparam, create_engine, func, select, true
 
-from enrollment import backup, chain, database, erasure, hands, keys, migrations, people, schema, sqlite
+from enrollment import (
+    backup,
+    chain,
+    database,
+    erasure,
+    hands,
+    keys,
+    migrations,
+    people,
+    schema,
+    sqlite,
+    widening,
+)
 from enrollment.actions import Action
 from enrollment.database import BEGIN_WRITING
 from enrollment.errors import Refused
+from enrollment.people import Person
 from enrollment.schema import chains, hand_changes, site, tombstones
 from enrollment.store import DEFAULT_DOOR, Store, Transaction, schema_version, scrub
+from enrollment.text import fold
 
-# Over a later state of the same site these stay: the audit trail is not cut back, nor a dismissal undone.
-HISTORY = {"events", "chains", "checkpoints", "holds", "staff", "sessions", "failures"}
+# Over a later state of the same site these stay: the audit trail is not cut back, nor a dismissal undone,
+# nor the doors opened on a holiday.
+KEPT_TABLES = {"events", "chains", "checkpoints", "holds", "staff", "sessions", "failures", "holidays"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,7 @@ class Restored:
     people: int
     still_suspended: int
     still_erased: int
+    to_check: tuple[str, ...] = ()  # IDs, suspended because the backup gave them access withdrawn since
 
 
 @dataclass(frozen=True)
@@ -33,9 +49,11 @@ class Existing:
 
     site: Row[Any] | None = None
     logged: int = 0
-    suspended: dict[str, str] = field(default_factory=dict)  # folded ID by key
+    people: dict[str, Person] = field(default_factory=dict)  # by key, as are the rest
+    pins: dict[str, str | None] = field(default_factory=dict)
     erased: dict[str, datetime] = field(default_factory=dict)
     destroyed: dict[str, int] = field(default_factory=dict)  # for everyone who ever had a hand
+    permits: widening.Permits = field(default_factory=dict)
 
 
 def restore(
@@ -47,20 +65,22 @@ def restore(
             with store.database.transaction(BEGIN_WRITING) as db:
                 occupied = schema_version(db) is not None
                 migrations.upgrade(db)
-                existing = _survey(db) if occupied else Existing()
-                if existing.logged and not replace:
-                    raise Refused(
-                        "This database holds a site that is in use. To overwrite it, add --replace."
-                    )
                 tx = Transaction(db, contents.data_key, store.now(), actor)
-                _copy(source, db, existing)
+                existing = _survey(tx) if occupied else Existing()
+                if existing.logged and not replace:
+                    raise _in_use(source, existing)
+                is_later = _is_later(existing, source)
+                _copy(source, db, existing, is_later)
                 wrapped = keys.wrap(tx.key, keys.read_key_file(key_file)[0])
                 db.execute(site.update().values(wrapped_key=wrapped, lease_holder=None, scrub_due=occupied))
-                restored = _reapply(tx, existing)
-                tx.log(Action.RESTORED, reason=f"{restored.people} people")
+                erased = _erase_again(tx, existing)
+                suspended = _suspend_again(tx, existing)
+                to_check = _withdraw_again(tx, existing) if is_later else ()
+                count = db.execute(select(func.count()).select_from(schema.people)).scalar_one()
+                tx.log(Action.RESTORED, reason=f"{count} people")
                 chain.append(db, tx.key, door, tx.entries)
             scrub(store)
-    return restored
+    return Restored(count, suspended, erased, to_check)
 
 
 @contextmanager
@@ -80,15 +100,31 @@ def _staged(contents: backup.Contents) -> Iterator[Connection]:
         engine.dispose()
 
 
-def _survey(db: Connection) -> Existing:
-    suspended = select(schema.people.c.key, schema.people.c.folded_id).where(schema.people.c.suspended)
+def _survey(tx: Transaction) -> Existing:
+    db = tx.db
     return Existing(
         db.execute(select(site)).first(),
         _events_ever(db),
-        {row.key: row.folded_id for row in db.execute(suspended)},
+        {person.key: person for person in people.load(tx, true())},
+        {row.key: row.pin_hash for row in db.execute(select(schema.people.c.key, schema.people.c.pin_hash))},
         {row.person: row.erased for row in db.execute(select(tombstones))},
         _destructions(db),
+        widening.permits(tx),
     )
+
+
+def _in_use(source: Connection, existing: Existing) -> Refused:
+    lost = existing.people.keys() - set(source.scalars(select(schema.people.c.key)))
+    return Refused(
+        f"This database holds a site that is in use. The backup lacks {len(lost)} of its people, "
+        "who would be lost. To overwrite it, add --replace."
+    )
+
+
+def _is_later(existing: Existing, source: Connection) -> bool:
+    """Whether the database holds a later state of the backup's own site."""
+    same_site = existing.site is not None and existing.site.id == source.scalar(select(site.c.id))
+    return same_site and existing.logged >= _events_ever(source)
 
 
 def _events_ever(db: Connection) -> int:
@@ -99,10 +135,9 @@ def _destructions(db: Connection) -> dict[str, int]:
     return {row.person: row.destroyed for row in db.execute(select(hand_changes))}
 
 
-def _copy(source: Connection, target: Connection, existing: Existing) -> None:
+def _copy(source: Connection, target: Connection, existing: Existing, is_later: bool) -> None:
     before, saved = existing.site, source.execute(select(site)).one()
-    is_later = before is not None and before.id == saved.id and existing.logged >= _events_ever(source)
-    tables = [table for table in schema.metadata.sorted_tables if not (is_later and table.name in HISTORY)]
+    tables = [t for t in schema.metadata.sorted_tables if not (is_later and t.name in KEPT_TABLES)]
     for table in reversed(tables):
         target.execute(table.delete())
     for table in tables:
@@ -122,24 +157,16 @@ def _copy_table(source: Connection, target: Connection, table: Table) -> None:
         target.execute(table.insert(), [dict(row) for row in rows])
 
 
-def _reapply(tx: Transaction, existing: Existing) -> Restored:
-    """Erase, destroy and suspend again, and have running doors load everything anew."""
-    table = schema.people
+def _erase_again(tx: Transaction, existing: Existing) -> int:
+    """Returns how many were erased. Also has running doors load every hand anew."""
     saved = _destructions(tx.db)
-    suspended_ids = set(existing.suspended.values())
-    suspended = erased = 0
-    for key, folded_id, is_suspended in tx.db.execute(
-        select(table.c.key, table.c.folded_id, table.c.suspended)
-    ).all():
+    erased = 0
+    for key in tx.db.scalars(select(schema.people.c.key)).all():
         if key in existing.erased:
             erasure.remove(tx, people.require(tx, key))
             erased += 1
-            continue
-        if existing.destroyed.get(key, 0) > saved.get(key, 0):
+        elif existing.destroyed.get(key, 0) > saved.get(key, 0):
             hands.destroy(tx, key)
-        if not is_suspended and (key in existing.suspended or folded_id in suspended_ids):
-            tx.db.execute(table.update().where(table.c.key == key).values(suspended=True))
-            suspended += 1
 
     for key in existing.erased.keys() - set(tx.db.scalars(select(tombstones.c.person))):
         tx.db.execute(tombstones.insert().values(person=key, erased=existing.erased[key]))
@@ -155,4 +182,33 @@ def _reapply(tx: Transaction, existing: Existing) -> Restored:
         for key in saved.keys() | existing.destroyed.keys()
     ]:
         tx.db.execute(hand_changes.insert(), marks)
-    return Restored(tx.db.execute(select(func.count()).select_from(table)).scalar_one(), suspended, erased)
+    return erased
+
+
+def _suspend_again(tx: Transaction, existing: Existing) -> int:
+    """By ID too: the site may have been made anew, and have given the same people other keys."""
+    keys = {key for key, person in existing.people.items() if person.suspended}
+    ids = {fold(existing.people[key].id) for key in keys}
+    revived = [p for p in people.load(tx, ~schema.people.c.suspended) if p.key in keys or fold(p.id) in ids]
+    _update(tx, [{"whom": person.key, "suspended": True} for person in revived])
+    return len(revived)
+
+
+def _withdraw_again(tx: Transaction, existing: Existing) -> tuple[str, ...]:
+    """Keep today's PINs. Suspend whoever the backup gives more than they have today, and return their IDs."""
+    _update(tx, [{"whom": key, "pin_hash": pin} for key, pin in existing.pins.items()])
+    permits, gainers = widening.permits(tx), []
+    for saved in people.load(tx, ~schema.people.c.suspended):
+        if not (today := existing.people.get(saved.key)):
+            continue
+        other_card = saved.card not in (None, today.card)
+        if other_card or widening.gains(today, existing.permits, saved, permits, tx.now):
+            gainers.append(saved)
+            tx.log(Action.SUSPENDED, person=saved.key, reason="the backup gave access withdrawn since")
+    _update(tx, [{"whom": person.key, "suspended": True} for person in gainers])
+    return tuple(person.id for person in gainers)
+
+
+def _update(tx: Transaction, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        tx.db.execute(schema.people.update().where(schema.people.c.key == bindparam("whom")), rows)

@@ -1,7 +1,7 @@
 """Bringing the roster into line with a file, and writing it to one.
 
 An import adds people and changes what the file states. It never records consent, lifts a suspension, clears
-a field or removes anyone, so a stale or partial file cannot undo what staff have decided.
+a field or removes anyone. A stale file can still give back dates or groups, so the plan warns of that.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from datetime import tzinfo
 
 from sqlalchemy import bindparam, true
 
-from enrollment import people, schema, spreadsheet, times
+from enrollment import people, schema, spreadsheet, times, widening
 from enrollment.actions import Action
 from enrollment.errors import Refused
 from enrollment.people import Person
@@ -26,6 +26,7 @@ CSV_HEADER = ("ID", "Name", "Valid from", "Valid until", "Card", "Groups", "Stat
 class Change:
     before: Person
     after: Person
+    widens: bool = False
 
     @property
     def fields(self) -> list[str]:
@@ -35,10 +36,22 @@ class Change:
 @dataclass(frozen=True)
 class Plan:
     added: list[Person]
-    changed: list[Change]
+    changed: list[Change]  # those that widen come first
     unchanged: list[Person]
     absent: list[Person]  # not in the file, and neither visitors nor suspended already
     ignored: list[str]  # the file's other columns
+    site_has_groups: bool
+
+    @property
+    def warnings(self) -> list[str]:
+        said = []
+        if self.ignored:
+            said.append(f"Columns not used: {', '.join(map(repr, self.ignored))}.")
+        if widened := sum(change.widens for change in self.changed):
+            said.append(f"Changes that give more days, doors or hours: {widened}. They are listed first.")
+        if self.site_has_groups and (free := sum(not p.groups and not p.suspended for p in self.added)):
+            said.append(f"New people in no group: {free}. A hand or a PIN gives them every door at any hour.")
+        return said
 
     @property
     def summary(self) -> str:
@@ -94,8 +107,9 @@ def _plan(tx: Transaction, file: RosterFile) -> Plan:
     unlisted = [person for id, person in known.items() if id not in listed]
     unpadded = {person.id.lstrip("0"): person.id for person in unlisted if person.id.isdigit()}
     cards = {person.card: person.id for person in unlisted}
-    groups = people.group_names(tx)
-    plan = Plan([], [], [], [p for p in unlisted if not p.visitor and not p.suspended], file.ignored)
+    groups, permits = people.group_names(tx), widening.permits(tx)
+    absent = [person for person in unlisted if not person.visitor and not person.suspended]
+    plan = Plan([], [], [], absent, file.ignored, bool(groups))
     for row in file.rows:
         before = known.get(fold(row.id))
         try:
@@ -104,6 +118,10 @@ def _plan(tx: Transaction, file: RosterFile) -> Plan:
                     f"The ID {row.id!r} is {twin!r} but for leading zeros. Format that column as text."
                 )
             after = people.revised(before or people.newcomer(row.id, tx.now), row.details, groups)
+            if after.visitor and after != before:  # or the visitor's PIN would work on an employee's dates
+                raise Refused(
+                    f"The ID {row.id!r} is a visitor's. Erase the visitor, or give them another ID."
+                )
             if after.card is not None and cards.setdefault(after.card, after.id) != after.id:
                 raise Refused(f"Card {after.card} also belongs to {cards[after.card]!r}.")
         except Refused as error:
@@ -113,7 +131,10 @@ def _plan(tx: Transaction, file: RosterFile) -> Plan:
         elif after == before:
             plan.unchanged.append(after)
         else:
-            plan.changed.append(Change(before, after))
+            plan.changed.append(
+                Change(before, after, widening.gains(before, permits, after, permits, tx.now))
+            )
+    plan.changed.sort(key=lambda change: not change.widens)
     return plan
 
 

@@ -26,6 +26,9 @@ class Period:
     start: int  # minutes after that day's midnight
     end: int  # exclusive; beyond DAY_MINUTES for a night shift
 
+    def covers(self, other: "Period") -> bool:
+        return self.day == other.day and self.start <= other.start and other.end <= self.end
+
 
 def is_open(periods: tuple[Period, ...], holidays: Container[date], when: datetime, zone: tzinfo) -> bool:
     local = when.astimezone(zone)

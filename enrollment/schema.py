@@ -78,6 +78,7 @@ site = Table(
     Column("chains_signature", LargeBinary, nullable=False),
 )
 
+# Unused, but part of the released schema.
 state = Table(
     "state",
     metadata,

@@ -21,7 +21,7 @@ def checked(text: str, what: str, limit: int = MAX_NAME_LENGTH, *, required: boo
     if len(text) > limit:
         raise Refused(f"The {what} is longer than {limit} characters.")
     if printable(text) != text:
-        raise Refused(f"The {what} {text!r} holds a control character. Type it again.")
+        raise Refused(f"The {what} {text!r} holds a control character, or is not UTF-8. Type it again.")
     return text
 
 

@@ -1,10 +1,11 @@
 """How every command reaches its site, and how it reports what went wrong."""
 
 import getpass
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -32,6 +33,8 @@ def reporting() -> Iterator[None]:
     """Turn the errors that a user can act on into one line and an exit code."""
     from kiosk.settings import SettingsError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the terminal's encoding may lack a letter of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (SettingsError, SiteError) as error:
@@ -79,11 +82,22 @@ def print_utf8(lines: Iterable[str]) -> None:
         sys.stdout.buffer.write(line.encode())
 
 
+def confirm(question: str) -> None:
+    """Return only on a yes, from the keyboard or from a pipe."""
+    with suppress(typer.Abort):
+        if sys.stdin and typer.confirm(question):
+            return
+    fail("Nothing was changed. To go ahead without being asked, add --yes.")
+
+
 def ask_secret(prompt: str) -> str:
     """From the keyboard, twice and unseen, or from a pipe. An argument would show in the process list."""
-    if sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=True))
-    return sys.stdin.readline().rstrip("\r\n")
+    secret = sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
+    if not secret or printable(secret) != secret:  # nobody could type it at the desk
+        fail(f"{prompt}: type it in a terminal, or pipe it in as one line of plain text.", MISCONFIGURED)
+    return secret
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from enrollment.actions import Action
 from kiosk.door.events import Kind, Outcome
 
-ROSTER_EXPORTED, EVENTS_EXPORTED = "roster_exported", "events_exported"
-
 TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)
 ALARMS = (Kind.DOOR_FORCED, Kind.DOOR_HELD_OPEN)
 FAULTS = (Outcome.OUT_OF_SERVICE, Kind.RELAY_FAILED, Kind.FAULT)
-STAFF_ACTIONS = (*Action, ROSTER_EXPORTED, EVENTS_EXPORTED)
+STAFF_ACTIONS = tuple(Action)
 AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS)
 
 # The choices of the log's filter, by their word in its address.

@@ -45,7 +45,7 @@ def contents(store):
         [(t, hands.kept_scan(store, t.id)) for t in hands.templates(store)],
         model.load(store).data,
         (groups.groups(store), groups.schedules(store), groups.holidays(store), holds.active(store)),
-        (state.get(store, "curve"), state.lockdown(store), staff.everyone(store)),
+        (state.lockdown(store), staff.everyone(store)),
         [event for event in events.page(store) if event.kind not in ("backed_up", "restored")],
     )
 
@@ -59,10 +59,9 @@ def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination
     ada = enroll(store, "007", name="Zoë Quennell")
     people.edit(store, ACTOR, ada.key, groups=["Lab"], card=2**40, valid_until=local("2031-01-01"))
     people.set_pin(store, ACTOR, ada.key, "123456")
-    model.save(store, b"basis", [ada.key], hands.revision(store))
+    model.save(store, b"basis\0\n", [ada.key], hands.revision(store))
     staff.add(store, ACTOR, "boss", PASSWORD)
     holds.place(store, ACTOR, "theft", local("2030-01-01"), local("2030-01-02"))
-    state.put(store, "curve", b"\0\n")
     state.set_lockdown(store, ACTOR, True)
     events.record(store, "granted", person=ada.key, score=1 / 3, note="typed")
     backup.write(store, ACTOR, file)
@@ -96,7 +95,7 @@ def test_restoring_over_a_site_is_asked_for_and_revives_nobody(site, store, file
     newcomer = enroll(store, "e")
     history, loaded = kinds(store), hands.revision(store)
 
-    with pytest.raises(Refused, match="--replace"):
+    with pytest.raises(Refused, match=r"lacks 1 of its people.*--replace"):
         restore_to(site, file)
     for _ in range(2):
         assert restore_to(site, file, replace=True) == Restored(3, still_suspended=1, still_erased=1)
@@ -109,6 +108,48 @@ def test_restoring_over_a_site_is_asked_for_and_revives_nobody(site, store, file
     assert kinds(store) == [*history, "restored", "restored"]
     assert not audit.verify(store).problems
     assert b"Mx cson" not in site_bytes(site.key_file.parent)
+
+
+def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, store, file):
+    def rules(hours, doors):
+        groups.save_schedule(store, ACTOR, "Days", hours)
+        groups.save_group(store, ACTOR, groups.Group("Day", schedule="Days"))
+        groups.save_group(store, ACTOR, groups.Group("Lab", doors))
+
+    rules("Mon-Sat 08:00-18:00", ("lab", "vault"))
+    groups.save_group(store, ACTOR, groups.Group("Lobby", ("lobby",)))
+    withdrawn = {  # in the backup, and since
+        "card": ({"card": 1}, {"card": 2}),
+        "doors": ({"groups": ["Lab"]}, {}),
+        "ended": ({}, {"valid_until": local("2026-01-01")}),
+        "hours": ({"groups": ["Day"]}, {}),
+        "moved": ({}, {"groups": ["Lobby"]}),
+        "put off": ({}, {"valid_from": local("2090-01-01")}),
+    }
+    harmless = {
+        "extended": ({"valid_until": local("2090-01-01")}, {"valid_until": None}),
+        "freed": ({"groups": ["Lobby"]}, {"groups": []}),
+        "renamed": ({"groups": ["Lobby"], "name": "Old"}, {"name": "New"}),
+    }
+    cases = withdrawn | harmless
+    keys = {id: people.add(store, ACTOR, id, **saved).key for id, (saved, _) in cases.items()}
+    for id in ("freed", "renamed"):
+        people.set_pin(store, ACTOR, keys[id], "111111")
+    backup.write(store, ACTOR, file)
+    for id, (_, since) in cases.items():
+        people.edit(store, ACTOR, keys[id], **since)
+    rules("Mon-Fri 08:00-18:00", ("lab",))
+    people.set_pin(store, ACTOR, keys["freed"], None)
+    people.set_pin(store, ACTOR, keys["renamed"], "222222")
+    groups.add_holiday(store, ACTOR, date(2090, 1, 1))
+
+    assert restore_to(site, file, replace=True).to_check == tuple(withdrawn)
+    assert [person.id for person in people.search(store) if person.suspended] == list(withdrawn)
+    assert kinds(store, person=keys["ended"])[-1] == "suspended"
+    assert not any(people.check_pin(store, id, "111111") for id in ("freed", "renamed"))
+    assert people.check_pin(store, "renamed", "222222")
+    assert people.by_id(store, "renamed").name == "Old"
+    assert list(groups.holidays(store)) == [date(2090, 1, 1)]
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])

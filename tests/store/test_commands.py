@@ -1,11 +1,14 @@
 import json
 import re
+import sys
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
 from enrollment import hands, model, people, staff
 from kiosk.cli.main import app
+from kiosk.cli.site import ask_secret, confirm
 from kiosk.demo.hands import generate
 from kiosk.matching.template import PIPELINE_VERSION, make_template
 from kiosk.vision.normalize import normalize
@@ -23,8 +26,8 @@ def run(site, store, tmp_path, monkeypatch):
     config = site.key_file.with_name("kiosk.toml")
     config.write_text('[site]\ntimezone = "Europe/Berlin"\n')
 
-    def run(words, *more, code=0, input=None):
-        result = CliRunner().invoke(
+    def run(words, *more, code=0, input=None, charset="utf-8"):
+        result = CliRunner(charset).invoke(
             app, ["--config", str(config), *words.split(), *more], input, catch_exceptions=False
         )
         assert result.exit_code == code, result.output
@@ -76,7 +79,7 @@ def test_import_asks_first_and_export_imports_back(run, store, tmp_path):
     (tmp_path / "hr.csv").write_text("ID;Name;Until;Room\n01;Ada;01/02/2030;7\n")
     assert "ambiguous" in run("people import hr.csv --yes", code=1)
     assert "'Room'" in run("people import hr.csv --date-order dmy --preview")
-    run("people import hr.csv --date-order dmy", code=1)
+    assert "--yes" in run("people import hr.csv --date-order dmy", code=1)
     assert ids(store) == []
     run("people import hr.csv --date-order dmy", input="y\n")
     run("people export --out out.csv")
@@ -129,3 +132,26 @@ def test_a_lost_database_comes_back_from_a_backup(run, site, store):
     assert ids(store) == ["1"]
     site.key_file.unlink()
     assert "recovery copy" in run("people list", code=2)
+
+
+def test_a_slip_is_explained(run, store):
+    assert "granted" in run("log --kind grantd", code=2)
+    assert "ends before" in run("log --since 2030-01-02 --until 2030-01-01", code=1)
+    assert "--out" in run("people export roster.csv", code=1)
+    assert "nowhere/roster.csv: No such" in run("people export --out nowhere/roster.csv", code=1)
+    assert "over already" in run("people add 1 --visitor --until 2020-01-01", code=1)
+    assert "plain text" in run("staff add boss", input="\x1b[1mcorrect horse\n", code=2)
+    assert not ids(store) and not staff.everyone(store)
+
+
+def test_a_terminal_that_lacks_a_letter_still_lists_the_name(run):
+    run("people add 1 --name Zoë李")
+    assert "Zoë\\u674e" in run("people list", charset="latin-1")
+
+
+@pytest.mark.parametrize(("ask", "advice"), [(confirm, "--yes"), (ask_secret, "pipe it in")])
+def test_a_question_with_standard_input_closed(ask, advice, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(typer.Exit):
+        ask("Well?")
+    assert advice in capsys.readouterr().err

@@ -140,13 +140,7 @@ def test_one_door_holds_the_lease_until_it_lapses(store):
     assert model.take_lease(store, "b", 60)
 
 
-def test_doors_share_values_and_the_lockdown(site, store):
-    state.put(store, "curve", b"old")
-    state.put(store, "curve", b"new")
+def test_doors_share_the_lockdown(site, store):
     state.set_lockdown(store, ACTOR, True)
     with site.open("side") as other:
-        assert (state.get(other, "curve"), state.get(other, "x"), state.lockdown(other)) == (
-            b"new",
-            None,
-            True,
-        )
+        assert state.lockdown(other)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from enrollment import access, audit, events, hands, holds, model, people, staff, state
+from enrollment import access, audit, events, hands, holds, model, people, staff
 from enrollment.restore import restore
 from enrollment.schema import SCHEMA_VERSION
 from tests.store.sites import ACTOR, ZONE, enroll, local
@@ -27,7 +27,7 @@ def check(site):
         assert people.check_pin(store, "007", "123456") == person.key
         (stored,) = hands.templates(store)
         assert (stored.template, hands.kept_scan(store, stored.id)) == (b"template", b"scan")
-        assert (model.load(store).data, state.get(store, "curve")) == (b"basis", b"value")
+        assert model.load(store).data == b"basis"
         rules = access.read(store, person.key)
         assert rules.permits("lab", local("2030-01-07 12:00"), ZONE)
         assert rules.holidays == {date(2030, 1, 1)}

@@ -168,3 +168,26 @@ def test_an_export_imports_back(store):
     file = read("".join(roster.csv_lines(store, ZONE)))
     assert len(roster.preview(store, file).unchanged) == 3
     assert sum(len(row.details) for row in file.rows) == 7
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_an_import_cannot_give_a_visitors_pin_an_employees_dates(store):
+    visitor, _ = people.add_visitor(store, ACTOR, "Courier", ZONE, id="901")
+    with pytest.raises(Refused, match=r"Line 2: .* is a visitor's"):
+        roster.apply(store, ACTOR, read("ID,Name,Until\n901,Ada,2090-01-01"))
+    assert people.get(store, visitor.key) == visitor
+    assert roster.preview(store, read("".join(roster.csv_lines(store, ZONE)))).unchanged == [visitor]
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_preview_warns_of_more_access_and_lists_it_first(store):
+    assert not roster.preview(store, read("ID\n1")).warnings
+    for door in ("lab", "vault"):
+        groups.save_group(store, ACTOR, groups.Group(door, (door,)))
+    roster.apply(store, ACTOR, read("ID,Until,Group\n1,2090-01-01,\n2,2026-01-01,\n3,,lab"))
+    plan = roster.preview(
+        store, read("ID,Until,Group\n1,2080-01-01,lab\n2,2090-01-01,\n3,,vault\n4,,\n5,,lab")
+    )
+    assert [(it.after.id, it.widens) for it in plan.changed] == [("2", True), ("3", True), ("1", False)]
+    widened, ungrouped = plan.warnings
+    assert "more days, doors or hours: 2" in widened and "in no group: 1" in ungrouped

@@ -118,7 +118,7 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
     )
     press(desk, "Preview")
     expect(desk.locator("main")).to_contain_text("Before → After")
-    expect(desk.locator("main")).to_contain_text("These columns are ignored: Desk")
+    expect(desk.locator("main")).to_contain_text("Columns not used: 'Desk'")
     assert people.count(site.store) == 1
     press(desk, "Import")
     expect(desk.locator("td.lead")).to_have_text(["After", "Zoë Ñ"])

@@ -3,7 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from enrollment import erasure, people, staff
+from enrollment import erasure, groups, people, staff
 from tests.daemon.harness import ACTOR, hand, until
 from tests.web.client import PASSWORD, Client, fields, words
 
@@ -25,6 +25,16 @@ def test_it_needs_consent_to_todays_notice_and_a_free_id(site, door, desk):
         assert "without consent" in words(desk.submit("/desk/enrol", id="1", agreed=agreed))
     assert "already in use" in words(begin(desk, id="TAKEN"))
     assert door.screen().state == "ready"
+
+
+def test_a_newcomer_is_kept_to_their_groups_from_the_start(site, desk):
+    groups.save_group(site.store, ACTOR, groups.Group("Lab", ("lab",)))
+    assert "every door at any hour" in words(desk.get("/desk/enrol"))
+    begin(desk, id="1", name="Ada", groups="Lab")
+    scan(site, desk, *(hand(1, n) for n in range(3)))
+    desk.submit("/desk/enrol/end")
+    assert people.by_id(site.store, "1").name == "Ada"
+    assert site.present(hand(1, 3)).reason == "not this door"
 
 
 def test_a_duplicate_is_named_and_opens_nothing(site, desk):

@@ -44,10 +44,15 @@ def restore_site(
             settings.door.name,
             replace=replace,
         )
-    typer.echo(f"Restored {done.people} people.")
+    typer.echo(f"Restored {done.people} {'person' if done.people == 1 else 'people'}.")
     if done.still_suspended or done.still_erased:
         typer.echo(
             f"As decided since the backup, {done.still_suspended} stay suspended, {done.still_erased} erased."
+        )
+    if done.to_check:
+        typer.echo(
+            "The backup gives these people dates, doors, hours or a card that were withdrawn since, so they "
+            f"are suspended. Check each, then run `hand-kiosk people resume ID`: {', '.join(done.to_check)}"
         )
     with site.opened(context) as (_, store):
         refit_unless_running(context.obj, store)

@@ -37,7 +37,13 @@ def log(
     if context.invoked_subcommand:
         return
     from enrollment import events, export, people, times
+    from enrollment.actions import Action
+    from kiosk.door.events import Kind, Outcome
 
+    known = (*Outcome, *Kind, *Action)
+    for kind in kinds or ():
+        if kind not in known:  # an empty list would say that it never happened
+            site.fail(f"No event is called {kind!r}. Use one of: {', '.join(known)}.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
         wanted = events.Filter(

@@ -189,7 +189,7 @@ def erase(
         person = people.by_id(store, id)
         what = f"{'the hands of ' * hands_only}{person.id}"
         if not yes:
-            typer.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?", abort=True)
+            site.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?")
         wiped = (erasure.destroy_hands if hands_only else erasure.erase)(store, site.actor(), person.key)
         typer.echo(f"Erased {what}.")
         if not wiped:
@@ -221,7 +221,7 @@ def import_roster(
         if preview:
             return
         if not yes:
-            typer.confirm("Import this?", abort=True)
+            site.confirm("Import this?")
         roster.apply(store, site.actor(), contents, suspend_absent)
     typer.echo("Imported.")
 
@@ -241,11 +241,10 @@ def export_people(
         lines: Iterable[str]
         if id is None:
             lines = roster.csv_lines(store, settings.site.zone)
+        elif person := people.find(store, id):
+            lines = [json.dumps(export.person_data(store, site.actor(), person.key), indent=2), "\n"]
         else:
-            lines = (
-                json.dumps(export.person_data(store, site.actor(), people.by_id(store, id).key), indent=2),
-                "\n",
-            )
+            site.fail(f"Nobody has the ID {id!r}. To write the roster to a file, use --out FILE.")
         if out:
             with files.private_file(out) as file:
                 file.writelines(line.encode() for line in lines)
@@ -274,13 +273,13 @@ def _details(
 def _show_plan(plan: "Plan", zone: tzinfo, suspend_absent: bool) -> None:
     from enrollment import roster
 
-    rows = [("add", person) for person in plan.added]
-    rows += [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
+    rows = [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
+    rows += [("add", person) for person in plan.added]
     rows += [("suspend", person) for person in plan.absent if suspend_absent]
     if rows:
         site.table(
             ("", *roster.CSV_HEADER), ((action, *roster.cells(person, zone)) for action, person in rows)
         )
-    if plan.ignored:
-        typer.echo(f"Columns not used: {', '.join(map(repr, plan.ignored))}.")
+    for warning in plan.warnings:
+        typer.echo(warning)
     typer.echo(f"{plan.summary}.")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from enrollment import consent, people
+from enrollment import consent, groups, people
 from enrollment.errors import NotFound, Refused
 from enrollment.people import Person
 from enrollment.text import MAX_ID_LENGTH, checked
@@ -20,6 +20,7 @@ def consent_form(visit: AnyStaff) -> Response:
     return visit.page(
         "enrol_consent.html",
         person=_chosen(visit),
+        groups=groups.groups(visit.store),
         consent_notice=notice,
         version=consent.version(notice),
         unfinished=_sitting(visit),
@@ -38,6 +39,7 @@ def begin(visit: AnyStaff) -> Response:
         key=person.key if person else None,
         id=person.id if person else checked(visit.text("id"), "ID", MAX_ID_LENGTH),
         name=person.name if person else checked(visit.text("name"), "name", required=False),
+        groups=visit.texts("groups"),
         notice=notice,
         replacing=bool(visit.text("replace")),
     )

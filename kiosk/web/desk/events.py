@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from starlette.responses import Response
 
 from enrollment import events
+from enrollment.actions import Action
 from enrollment.errors import Refused
 from kiosk.web import kinds
 from kiosk.web.desk.visit import Admin, AnyStaff, Visit, download
@@ -36,7 +37,7 @@ def log(visit: AnyStaff, before: Annotated[int | None, Query(ge=0, lt=2**63)] = 
 @router.post("/export")
 def export(visit: Admin) -> Response:
     wanted = _filter(visit)
-    events.record(visit.store, kinds.EVENTS_EXPORTED, actor=visit.actor, person=wanted.person)
+    events.record(visit.store, Action.EVENTS_EXPORTED, actor=visit.actor, person=wanted.person)
     name = f"events-{visit.store.now().astimezone(visit.zone):%Y-%m-%d}.csv"
     return download(name, "text/csv", events.csv_lines(visit.store, wanted, visit.zone))
 
@@ -45,12 +46,9 @@ def _filter(visit: Visit) -> events.Filter:
     if visit.text("outcome") not in kinds.CHOICES:
         raise Refused("Choose an outcome from the list.")
     person = visit.person("person")
-    wanted = events.Filter(
+    return events.Filter(
         person=person.key if person else None,
         kinds=kinds.CHOICES[visit.text("outcome")][1],
         since=visit.moment("since"),
         until=visit.moment("until", end=True),
     )
-    if wanted.since and wanted.until and wanted.until <= wanted.since:
-        raise Refused("The period ends before it starts.")
-    return wanted

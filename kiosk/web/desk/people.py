@@ -9,11 +9,11 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from enrollment import erasure, events, export, groups, people, roster, throttle
+from enrollment.actions import Action
 from enrollment.errors import Refused
 from enrollment.people import Person
 from enrollment.text import fold
 from kiosk.web.desk.visit import Admin, AnyStaff, Visit, download, refusals_on
-from kiosk.web.kinds import ROSTER_EXPORTED
 
 PAGE_SIZE = 25
 LAST_PAGE = 10**6
@@ -35,7 +35,7 @@ def everyone(visit: AnyStaff, page: int = 1) -> Response:
 
 @router.post("/export")
 def export_roster(visit: Admin) -> Response:
-    events.record(visit.store, ROSTER_EXPORTED, actor=visit.actor)
+    events.record(visit.store, Action.ROSTER_EXPORTED, actor=visit.actor)
     return download("roster.csv", "text/csv", roster.csv_lines(visit.store, visit.zone))
 
 

@@ -34,6 +34,7 @@ class Sitting:
     key: str | None  # None for someone who is not on the roster yet
     id: str
     name: str
+    groups: list[str]  # for someone new
     notice: str  # what they agreed to
     replacing: bool
     shots: list[Shot] = field(default_factory=list)
@@ -109,13 +110,13 @@ class Sitting:
             for number, shot in enumerate(shots)
         ]
         if len(review.kept) >= PLACEMENTS:
+            store = self.door.store
+            if not person:  # first, so that the hand never counts without its groups
+                self.key = people.add(store, self.actor, id, name=self.name, groups=self.groups).key
             made = enrolling.enroll(
-                *(self.door.store, roster, self.actor, id, samples),
-                consent=self.notice,
-                name=None if person else self.name,
-                replace=self.replacing,
+                store, roster, self.actor, id, samples, consent=self.notice, replace=self.replacing
             )
-            self.key, self.enrolled_side = made.person.key, made.side
+            self.enrolled_side = made.side
 
     def _tried(self, shot: Shot) -> Shot:
         if not shot.sample:
