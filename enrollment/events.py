@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, select, true, tuple_
 
 from enrollment import chain, spreadsheet
-from enrollment.actions import Action as Action
 from enrollment.errors import Damaged, Refused
 from enrollment.schema import events, people, site
 from enrollment.store import Store, Transaction

@@ -115,10 +115,8 @@ def _survey(tx: Transaction) -> Existing:
 
 def _in_use(source: Connection, existing: Existing) -> Refused:
     lost = existing.people.keys() - set(source.scalars(select(schema.people.c.key)))
-    return Refused(
-        f"This database holds a site that is in use. The backup lacks {len(lost)} of its people, "
-        "who would be lost. To overwrite it, add --replace."
-    )
+    loss = f" The backup lacks {len(lost)} of its people, who would be lost." if lost else ""
+    return Refused(f"This database holds a site that is in use.{loss} To overwrite it, add --replace.")
 
 
 def _is_later(existing: Existing, source: Connection) -> bool:
@@ -189,9 +187,17 @@ def _suspend_again(tx: Transaction, existing: Existing) -> int:
     """By ID too: the site may have been made anew, and have given the same people other keys."""
     keys = {key for key, person in existing.people.items() if person.suspended}
     ids = {fold(existing.people[key].id) for key in keys}
+    keys |= _suspended_in_log(tx.db) - existing.people.keys()  # an earlier restore may have dropped them
     revived = [p for p in people.load(tx, ~schema.people.c.suspended) if p.key in keys or fold(p.id) in ids]
     _update(tx, [{"whom": person.key, "suspended": True} for person in revived])
     return len(revived)
+
+
+def _suspended_in_log(db: Connection) -> set[str]:
+    log = schema.events.c
+    verdicts = select(log.person, log.kind).where(log.kind.in_([Action.SUSPENDED, Action.RESUMED]))
+    latest = {row.person: row.kind for row in db.execute(verdicts.order_by(log.id))}
+    return {key for key, kind in latest.items() if kind == Action.SUSPENDED}
 
 
 def _withdraw_again(tx: Transaction, existing: Existing) -> tuple[str, ...]:

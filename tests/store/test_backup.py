@@ -155,12 +155,16 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_a_mistaken_restore_is_undone_by_restoring_a_newer_backup(site, store, file, tmp_path):
     backup.write(store, ACTOR, file)
-    enroll(store, "1")
+    stayer, leaver = enroll(store, "1"), enroll(store, "2")
     backup.write(store, ACTOR, tmp_path / "newer")
+    people.suspend(store, ACTOR, leaver.key)
+    people.suspend(store, ACTOR, stayer.key)
+    people.resume(store, ACTOR, stayer.key)
     restore_to(site, file, replace=True)
     assert ids(store) == []
     restore_to(site, tmp_path / "newer", replace=True)
     assert people.by_id(store, "1").hands == {"left": 2}
+    assert [person.suspended for person in people.search(store)] == [False, True]
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
