@@ -227,3 +227,11 @@ def test_every_page_fits_a_phone_and_names_its_controls(site, door, tab):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         controls = page.locator("input:visible, select, textarea")
         assert controls.evaluate_all("all => all.every(c => c.labels.length || c.ariaLabel)"), path
+
+
+def test_the_door_screen_fits_a_low_display(site, door, tab):
+    screen = door_screen(tab, site)
+    screen.set_viewport_size({"width": 800, "height": 390})
+    expect(screen.locator("#use-pin")).to_be_in_viewport(ratio=1)
+    press(screen, "Use a PIN")
+    expect(screen.locator("#cancel")).to_be_in_viewport(ratio=1)
