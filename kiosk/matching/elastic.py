@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching.creases import COLUMNS, PALM_COLUMNS, PATCH, ROWS, Bits
+from kiosk.matching.creases import COLUMNS, PALM_COLUMNS, PATCH, ROWS, Bits, Places
 
 Agreement = NDArray[np.int16]
 
@@ -21,6 +21,7 @@ STRETCH_COST = 18  # bits of agreement, of a patch's 512, for each cell that it 
 # lay well only in part still passes, while no one patch can decide.
 STRIKING, STRIKING_BITS, STRIKING_BONUS = 55, 48, 3
 FINGER_WEIGHT = 0.5  # of a finger's patch against the palm's; fingers roll, and their creases are alike
+BLIND_SPOT = 1.5  # cells; bits further apart than this share nothing of one speck
 
 # A glance compares only the upper middle of the palm, which deforms least, and at fewer shifts.
 GLANCE_PATCHES = np.s_[:, 1:4, 0:2]
@@ -28,6 +29,7 @@ GLANCE_SHIFTS = np.s_[..., 2:-2, 2:-2]
 
 # What a patch meets when it shifts off the sheet: coin flips, in rows wide enough for every shift.
 _BEYOND = np.random.default_rng(0).integers(2**32, size=(2, COLUMNS, ROWS * PATCH + 2 * REACH), dtype="<u4")
+_OFFSETS = np.add.outer(*np.arange(-REACH, REACH + 1) * np.array([[1], [1j]])).astype(np.complex64)
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,14 @@ class Shifted:
         strides = (per_sheet, per_column, PATCH * down, 4 * down, across, down)
         return cls(np.ndarray((*bits.shape, SHIFTS, SHIFTS), "<u8", lines, strides=strides).copy())
 
-    def compare(self, others: Bits) -> NDArray[np.float64]:
-        """Mean agreement with each of the stacked `others`, with the patches at their best shifts."""
-        columns = _align(_agreement(self.bits, others))
+    def compare(self, others: Bits, blind: Places) -> NDArray[np.float64]:
+        """Mean agreement with each of the stacked `others`, with the patches at their best shifts.
+
+        `blind` gives each patch of each hand one shift, near which agreement counts for nothing.
+        """
+        agreement = _agreement(self.bits, others)
+        agreement *= np.abs(blind.T[:, None, None] - _OFFSETS[..., None, None]) > BLIND_SPOT
+        columns = _align(agreement)
         fingers = columns[:, :, PALM_COLUMNS:].max(axis=(0, 1)).sum(axis=0)
         patches = ROWS * (PALM_COLUMNS + FINGER_WEIGHT * (COLUMNS - PALM_COLUMNS))
         return (_palm(columns[:, :, :PALM_COLUMNS]) + FINGER_WEIGHT * fingers) / (patches * PATCH**2)

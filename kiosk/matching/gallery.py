@@ -128,7 +128,7 @@ class Gallery:
 
     def _fused(self, template: Template, probe: Shifted, scans: Indices) -> Scores:
         records = stack([*(self.entries[scan].template for scan in scans), template])
-        creases = scores.crease_scores(probe, float(template["redundancy"]), records[:-1])
+        creases = scores.crease_scores(template, probe, records[:-1])
         evident = creases > scores.CHANCE  # shape changes no other score, and costs a pass over the basis
         if self.basis and evident.any():
             coefficients = self.basis.project(ica.appearance(records[np.append(evident, True)]))

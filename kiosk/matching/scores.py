@@ -6,22 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiosk.matching import ica
+from kiosk.matching.creases import same_glass
 from kiosk.matching.elastic import Shifted
+from kiosk.matching.template import TEXTURE_CELLS, Template
 
 Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
 USUAL_REDUNDANCY = 1.4  # of a sharp colour scan, whose score is then its plain agreement
 REDUNDANCY_POWER = 1.7  # chance alone would ask for 1, but bold creases also lie in like places
+UNMOVED = 0.22  # share of the sketch that differs; strangers have 0.36 ± 0.025, an unmoved hand under 0.2
 CHANCE = 0.08  # creases score this for few strangers; only what lies above it is evidence
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
 
 
-def crease_scores(probe: Shifted, redundancy: float, records: NDArray[Any]) -> Scores:
-    """Agreement, discounted by how easily these two hands' bits agree by chance."""
-    agreement = probe.compare(records["creases"])
-    pair = np.sqrt(redundancy * records["redundancy"]) / USUAL_REDUNDANCY
+def crease_scores(template: Template, probe: Shifted, records: NDArray[Any]) -> Scores:
+    """Agreement, discounted by how easily these two hands' bits agree by chance.
+
+    Marks on the glass are the same in every scan, so agreement at the same spot of glass is no evidence. It
+    counts only if the sketches, which are too coarse to show such marks, say that it is one hand, unmoved.
+    """
+    differing = np.bitwise_count(records["sketch"] ^ template["sketch"]).sum(axis=1)
+    blind = same_glass(template["places"], records["places"])
+    blind[differing < UNMOVED * TEXTURE_CELLS] = np.inf
+    agreement = probe.compare(records["creases"], blind)
+    pair = np.sqrt(float(template["redundancy"]) * records["redundancy"]) / USUAL_REDUNDANCY
     return np.minimum(agreement / pair**REDUNDANCY_POWER, 1)
 
 

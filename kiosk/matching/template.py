@@ -15,7 +15,7 @@ from kiosk.vision.hand import Hand, Side
 from kiosk.vision.pose import DIRECTIONS, PROTO_PIVOTS
 
 # Raise this with any change to vision or to this record. Sites then rebuild templates from their kept scans.
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 
 TEXTURE_SIDE, TEXTURE_CELLS = 80, 2048  # of the canvas, only the cells deepest inside the proto-hand
 SILHOUETTE_SIDE = 40
@@ -27,6 +27,7 @@ RECORD = np.dtype(
         ("left", "<u2"),
         ("redundancy", "<f4"),
         ("geometry", "<f4", 10),  # logarithms of lengths in px
+        ("places", "<c8", (creases.COLUMNS, 3)),
         ("sketch", "<u8", TEXTURE_CELLS // 64),  # the texture's signs
         ("creases", "<u8", creases.SHAPE),
         ("texture", "i1", TEXTURE_CELLS),
@@ -57,16 +58,18 @@ class Template:
     def from_bytes(cls, data: bytes) -> "Template":
         if len(data) != RECORD.itemsize:
             raise TemplateError(f"a template has {RECORD.itemsize} bytes, not {len(data)}")
-        version, left, redundancy, geometry, *_ = np.frombuffer(data, RECORD)[0].item()
+        version, left, redundancy, geometry, places, *_ = np.frombuffer(data, RECORD)[0].item()
         if version != PIPELINE_VERSION:
             raise TemplateError(f"the template is from pipeline {version}, not {PIPELINE_VERSION}")
-        if left > 1 or not 1 <= redundancy < 20 or not all(0 <= length < 10 for length in geometry.tolist()):
+        sizes = [*geometry.tolist(), *map(abs, places.ravel().tolist())]
+        if left > 1 or not 1 <= redundancy < 20 or not all(1e-9 < size < 2000 for size in sizes):
             raise TemplateError("the template is damaged")
         return cls(bytes(data))
 
 
 def make_template(hand: Hand) -> Template:
-    bits = creases.encode(hand)
+    columns = creases.lay_columns(hand.skeleton)
+    bits = creases.encode(hand.skin, columns)
     texture = hand.texture(TEXTURE_SIDE).ravel()[_texture_cells()]
     silhouette = cv2.resize(
         hand.silhouette(TEXTURE_SIDE), (SILHOUETTE_SIDE,) * 2, interpolation=cv2.INTER_AREA
@@ -76,6 +79,7 @@ def make_template(hand: Hand) -> Template:
         hand.side == "left",
         Shifted.of(bits).redundancy(),
         _geometry(hand),
+        [(frame.origin, frame.x_axis, frame.y_axis) for frame in columns],
         np.packbits(texture > 0).view("<u8"),
         bits,
         np.rint(texture * TEXTURE_UNIT).clip(-127, 127),

@@ -1,5 +1,7 @@
 """Checks that a hand, once found, is whole, sharp and made of skin."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -17,7 +19,9 @@ HEEL = np.array([PALM_CENTRE + 0.2j, -0.3 + 0.6j])  # points of the palm that mu
 PATCH_CORNER, PATCH_SIZE, PATCH_SIDE = -0.4 + 0.05j, 0.95, 64  # the middle of the palm is what is judged
 MAX_CLIPPED = 0.3  # share of it at full white
 MIN_CREASES = 0.0025  # relative contrast at the width of a crease; real hands have 0.006 or more
-MIN_SHARPNESS = 0.25  # fine detail over that; real hands have 0.3 or more, a 4 px blur 0.2 at most
+# Finer detail, as shares of that. A sensor's noise can stand in for the finest, but not for the wrinkles.
+MIN_FINE = 0.25  # real hands have 0.32 or more, a 4 px blur 0.22 at most
+MIN_WRINKLES = 0.51  # real hands have 0.57 or more, a 4 px blur under noise about 0.48
 MIN_COLOUR = 0.008  # variation in colour apart from brightness; real hands 0.02 or more, grey copies 0.003
 GREY_AS_COLOUR = "No skin seen: a colour scan with no colour. Use a bare hand, or save a grey scan as grey."
 
@@ -42,19 +46,19 @@ def check_skin(hand: Hand) -> None:
     green = palm[:, :, 1] if palm.ndim == 3 else palm
     if np.count_nonzero(green >= 252) > MAX_CLIPPED * green.size:
         raise Unusable(Problem.OVEREXPOSED)
-    fine, creases = _detail(hand.skin, hand.skin.within(patch))
-    if creases < MIN_CREASES or fine < MIN_SHARPNESS * creases:
+    fine, wrinkles, creases = _detail(hand.skin, hand.skin.within(patch))
+    if creases < MIN_CREASES or fine < MIN_FINE * creases or wrinkles < MIN_WRINKLES * creases:
         raise Unusable(Problem.BLURRED)
     if palm.ndim == 3 and _colour_variation(palm) < MIN_COLOUR:
         raise Unusable(Problem.NOT_SKIN, None if np.ptp(palm, axis=2).any() else GREY_AS_COLOUR)
 
 
-def _detail(skin: Skin, patch: Frame) -> tuple[float, float]:
-    """Mean contrast of the finest detail, and of detail as wide as the main creases."""
+def _detail(skin: Skin, patch: Frame) -> list[float]:
+    """Mean contrast in three octaves, from the finest detail to that as wide as the main creases."""
     shade = patch.sample(skin.shade, PATCH_SIDE)
     inside = cv2.erode(patch.sample(skin.inside, PATCH_SIDE), np.ones((7, 7), np.uint8))
-    bands = cv2.absdiff(shade, blur(shade, 0.7)), cv2.absdiff(blur(shade, 1.35), blur(shade, 2.7))
-    return cv2.mean(bands[0], inside)[0], cv2.mean(bands[1], inside)[0]
+    blurs = [shade, *(blur(shade, sigma) for sigma in (0.7, 1.35, 2.7))]
+    return [cv2.mean(cv2.absdiff(*pair), inside)[0] for pair in pairwise(blurs)]
 
 
 def _colour_variation(palm: Image) -> float:

@@ -18,6 +18,7 @@ CHANGES = {
     "grey": spoil.grey,
     "soft": lambda pixels: spoil.blurred(pixels, 1),
     "streaked": spoil.streaked,
+    "speckled": spoil.speckled,
 }
 
 

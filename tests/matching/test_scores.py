@@ -4,11 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 
+from kiosk.demo.hands import generate
 from kiosk.matching import creases, elastic, ica, scores
 from kiosk.matching.elastic import Shifted
 from kiosk.matching.template import RECORD, Template, TemplateError, stack
 from kiosk.matching.threshold import TAILS
-from tests.hands import generated
+from tests.hands import generated, template_of
+from tests.vision import spoil
 
 SHEET = (2, creases.ROWS * creases.PATCH, creases.COLUMNS * creases.PATCH)
 
@@ -28,9 +30,20 @@ def test_a_shifted_sheet_is_found_within_reach(down, across):
     sheets = coin_flips(1)
     others = np.array([pack(np.roll(sheets, (down, across), axis=(1, 2))), pack(coin_flips(2))])
     probe = Shifted.of(pack(sheets))
-    moved, stranger = probe.compare(others)
+    blind = np.full((2, creases.COLUMNS, creases.ROWS), np.inf, np.complex64)
+    moved, stranger = probe.compare(others, blind)
     assert moved > 1
     assert stranger < 0.07
+    blind[:] = complex(-across, -down)
+    assert probe.compare(others, blind).max() < 0.07
+
+
+def test_marks_on_the_glass_do_not_make_strangers_alike():
+    templates = [template_of(spoil.speckled(generate(person, 0), 8)) for person in range(40)]
+    probes = [(template, Shifted.of(template["creases"])) for template in templates]
+    found = np.array([scores.crease_scores(*probe, stack(templates)) for probe in probes])
+    assert found[~np.eye(40, dtype=bool)].max() < TAILS["fused"].threshold(1, 1e-4)
+    assert found.diagonal().min() > 0.9, "a hand that has not moved still matches itself"
 
 
 def test_the_chains_find_what_trying_every_shift_finds():
@@ -82,7 +95,7 @@ def test_a_template_comes_back_from_its_bytes():
 
 
 @settings(max_examples=200)
-@given(st.integers(0, 60), st.binary(max_size=12), st.sampled_from([0, 0, 0, 1, RECORD.itemsize]))
+@given(st.integers(0, 270), st.binary(max_size=12), st.sampled_from([0, 0, 0, 1, RECORD.itemsize]))
 def test_damaged_bytes_are_refused_or_still_safe_to_score(at, junk, lost):
     data = bytearray(generated(1).to_bytes())
     data[at : at + len(junk)] = junk
@@ -91,5 +104,5 @@ def test_damaged_bytes_are_refused_or_still_safe_to_score(at, junk, lost):
     except TemplateError:
         return
     assert not lost
-    score = scores.crease_scores(Shifted.of(generated(2)["creases"]), 1.4, stack([template]))
+    score = scores.crease_scores(generated(2), Shifted.of(generated(2)["creases"]), stack([template]))
     assert 0 < score[0] < TAILS["fused"].threshold(1, 1e-4)

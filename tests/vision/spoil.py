@@ -53,6 +53,12 @@ def streaked(pixels):
     return eight_bits(pixels * np.random.default_rng(1).normal(1, 0.02, (1000, 3))[: pixels.shape[1]])
 
 
+def speckled(pixels, sigma=3):
+    """The same dirty glass for every scan."""
+    height, width = pixels.shape[:2]
+    return eight_bits(pixels + np.random.default_rng(2).normal(0, sigma, (700, 700, 3))[:height, :width])
+
+
 def in_daylight(pixels):
     return np.maximum(pixels, np.linspace(170, 255, pixels.shape[1]).astype(np.uint8)[:, None])
 
