@@ -142,6 +142,8 @@ def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None
     if "card" in record:
         record["card"] = re.sub(r"[.,]00?$", "", record["card"])
     for meaning, cell in record.items():
+        if cell == spreadsheet.UNCALCULATED:
+            raise Refused(f"The {meaning} is a formula with no result. Open the workbook and save it again.")
         if SPREADSHEET_ERROR.fullmatch(cell) or (
             meaning in ("id", "card") and MANGLED_NUMBER.fullmatch(cell)
         ):

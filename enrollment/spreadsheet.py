@@ -16,6 +16,7 @@ from enrollment.errors import Refused
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for the local code page
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 TEXT_FORMULA = re.compile(r'="(.*)"')  # how some exports protect leading zeros
+UNCALCULATED = "#UNCALCULATED"  # stands for a formula that a program saved without its result
 SEPARATORS = ",;\t|"
 MAX_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 100_000_000
@@ -76,20 +77,37 @@ def sheets(data: bytes, limit: int) -> dict[str, Rows]:
             raise ValueError("it unpacks to more than any roster would")
         with (
             warnings.catch_warnings(action="ignore"),  # about styles and extensions that it passes over
-            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
+            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True)) as book,
+            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as results,
         ):
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: _sheet_rows(sheet, limit) for sheet in visible}
+            return {
+                sheet.title: _filled(_sheet_rows(sheet, results[sheet.title]), limit) for sheet in visible
+            }
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise Refused(f"Cannot read the workbook ({error}). Save it again as .xlsx or CSV UTF-8.") from None
 
 
-def _sheet_rows(sheet: Any, limit: int) -> Rows:
+def _sheet_rows(sheet: Any, results: Any) -> Iterator[tuple[int, list[str]]]:
+    """openpyxl gives either formulas or their results, so a row that has formulas is read twice."""
+    calculated = _cells(results)
+    for line, cells in _cells(sheet):
+        if any(cell.data_type == "f" for cell in cells):
+            saved = next(row for number, row in calculated if number == line)
+            yield line, list(map(_result_text, cells, saved))
+        else:
+            yield line, list(map(_cell_text, cells))
+
+
+def _cells(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
-    rows = enumerate(sheet.iter_rows(), 1)
-    return _filled(
-        ((line, [_cell_text(cell) for cell in row[: MAX_COLUMNS + 1]]) for line, row in rows), limit
-    )
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        yield line, row[: MAX_COLUMNS + 1]
+
+
+def _result_text(cell: Any, result: Any) -> str:
+    lacking = cell.data_type == "f" and result.value is None and result.data_type != "str"
+    return UNCALCULATED if lacking else _cell_text(result)
 
 
 def _filled(rows: Iterable[tuple[int, list[str]]], limit: int) -> Rows:

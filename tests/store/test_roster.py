@@ -1,4 +1,6 @@
 import io
+import re
+import zipfile
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -102,6 +104,21 @@ def test_what_is_unclear_is_named(content, cause):
 )
 def test_a_name_in_two_columns(content):
     assert stated(f"ID,{content}") == [("1", {"name": "Pat Neil"})]
+
+
+def test_a_formula_counts_by_its_saved_result():
+    uncalculated = workbook([["ID", "Name", "Team"], ["1", "Ada", "=1+1"], ["2", "=B2"]])
+    with pytest.raises(Refused, match="Line 3: The name is a formula with no result"):
+        read(uncalculated)
+    for result, details in ("Ada", {"name": "Ada"}), ("", {}):
+        with (
+            zipfile.ZipFile(io.BytesIO(uncalculated)) as old,
+            zipfile.ZipFile(file := io.BytesIO(), "w") as new,
+        ):
+            for part in old.namelist():
+                cell = f'<c r="B3" t="str"><f>B2</f><v>{result}</v></c>'
+                new.writestr(part, re.sub('<c r="B3".*?</c>', cell, old.read(part).decode()))
+        assert stated(file.getvalue()) == [("1", {"name": "Ada"}), ("2", details)]
 
 
 def test_the_date_order_can_be_given():
