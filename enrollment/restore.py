@@ -26,7 +26,7 @@ from enrollment.actions import Action
 from enrollment.database import BEGIN_WRITING
 from enrollment.errors import Refused
 from enrollment.people import Person
-from enrollment.schema import chains, hand_changes, site, tombstones
+from enrollment.schema import chains, hand_changes, scans, site, tombstones
 from enrollment.store import DEFAULT_DOOR, Store, Transaction, schema_version, scrub
 from enrollment.text import fold
 
@@ -54,6 +54,7 @@ class Existing:
     erased: dict[str, datetime] = field(default_factory=dict)
     destroyed: dict[str, int] = field(default_factory=dict)  # for everyone who ever had a hand
     permits: widening.Permits = field(default_factory=dict)
+    scans: set[int] = field(default_factory=set)
 
 
 def restore(
@@ -110,6 +111,7 @@ def _survey(tx: Transaction) -> Existing:
         {row.person: row.erased for row in db.execute(select(tombstones))},
         _destructions(db),
         widening.permits(tx),
+        set(db.scalars(select(scans.c.id))),
     )
 
 
@@ -204,11 +206,13 @@ def _withdraw_again(tx: Transaction, existing: Existing) -> tuple[str, ...]:
     """Keep today's PINs. Suspend whoever the backup gives more than they have today, and return their IDs."""
     _update(tx, [{"whom": key, "pin_hash": pin} for key, pin in existing.pins.items()])
     permits, gainers = widening.permits(tx), []
+    saved_scans = tx.db.execute(select(scans.c.id, scans.c.person))
+    other_hand = {scan.person for scan in saved_scans if scan.id not in existing.scans}
     for saved in people.load(tx, ~schema.people.c.suspended):
         if not (today := existing.people.get(saved.key)):
             continue
-        other_card = saved.card not in (None, today.card)
-        if other_card or widening.gains(today, existing.permits, saved, permits, tx.now):
+        replaced = saved.key in other_hand or saved.card not in (None, today.card)
+        if replaced or widening.gains(today, existing.permits, saved, permits, tx.now):
             gainers.append(saved)
             tx.log(Action.SUSPENDED, person=saved.key, reason="the backup gave access withdrawn since")
     _update(tx, [{"whom": person.key, "suspended": True} for person in gainers])

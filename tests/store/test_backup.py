@@ -125,6 +125,7 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
         "hours": ({"groups": ["Day"]}, {}),
         "moved": ({}, {"groups": ["Lobby"]}),
         "put off": ({}, {"valid_from": local("2090-01-01")}),
+        "rescanned": ({}, {}),
     }
     harmless = {
         "extended": ({"valid_until": local("2090-01-01")}, {"valid_until": None}),
@@ -135,7 +136,11 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
     keys = {id: people.add(store, ACTOR, id, **saved).key for id, (saved, _) in cases.items()}
     for id in ("freed", "renamed"):
         people.set_pin(store, ACTOR, keys[id], "111111")
+    for id in ("renamed", "rescanned"):
+        enroll(store, id)
     backup.write(store, ACTOR, file)
+    enroll(store, "rescanned", replace=True)
+    enroll(store, "renamed", side="right")
     for id, (_, since) in cases.items():
         people.edit(store, ACTOR, keys[id], **since)
     rules("Mon-Fri 08:00-18:00", ("lab",))

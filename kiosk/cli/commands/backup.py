@@ -51,7 +51,7 @@ def restore_site(
         )
     if done.to_check:
         typer.echo(
-            "The backup gives these people dates, doors, hours or a card that were withdrawn since, so they "
+            "The backup gives these people dates, doors, hours, a card or a hand withdrawn since, so they "
             f"are suspended. Check each, then run `hand-kiosk people resume ID`: {', '.join(done.to_check)}"
         )
     with site.opened(context) as (_, store):
