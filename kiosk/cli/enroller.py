@@ -1,7 +1,7 @@
 """Enrolling at a terminal: where the scans come from, and what is said of each."""
 
 import base64
-import sys
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +13,7 @@ import typer
 from drivers.errors import DeviceError
 from drivers.images import SUFFIXES
 from drivers.scanner import NATIVE_DPI, Scan, Scanner
+from enrollment import groups, people
 from enrollment.errors import Refused
 from enrollment.store import Store
 from enrollment.text import MAX_ID_LENGTH, checked, printable
@@ -41,9 +42,9 @@ class Enroller:
         self._roster = Roster.load(store, settings.matching)
 
     def from_folder(self, folder: Path) -> None:
-        if not (people := [path for path in _visible(folder) if path.is_dir()]):
+        if not (subfolders := [path for path in _visible(folder) if path.is_dir()]):
             raise Refused(f"{folder} has no subfolders. Put each person's scans in one, named by their ID.")
-        for person in people:
+        for person in subfolders:
             self.from_files(
                 person.name, [path for path in _visible(person) if path.suffix.lower() in SUFFIXES]
             )
@@ -52,6 +53,8 @@ class Enroller:
     def from_files(self, id: str, files: Sequence[Path], name: str | None = None) -> None:
         if not 0 < len(files) <= MAX_SAMPLES:
             return self._refuse(id, f"Found {len(files)} image files; give 1 to {MAX_SAMPLES}.")
+        if refusal := self._lacks_groups(id):
+            return self._refuse(id, refusal)
         samples = {}
         for file in files:
             reading = examine(scan_file(file, self._dpi)).reading
@@ -62,7 +65,8 @@ class Enroller:
         return self._enroll(id, samples, name)
 
     def from_scanner(self, id: str, config: Path, name: str | None) -> None:
-        checked(id, "ID", MAX_ID_LENGTH)
+        if refusal := self._lacks_groups(checked(id, "ID", MAX_ID_LENGTH)):
+            raise Refused(refusal)
         samples: dict[str, Sample] = {}
         with _scanner(config, self._settings.scanner) as scan:
             for number in range(1, MAX_TRIES + 1):
@@ -76,6 +80,12 @@ class Enroller:
                 if review.duplicate_of or len(review.kept) == PLACEMENTS:
                     break
             self._enroll(id, samples, name)
+
+    def _lacks_groups(self, id: str) -> str | None:
+        """A newcomer is in no group, so a mistyped ID would get every door at any hour."""
+        if people.find(self._store, id) or not groups.groups(self._store):
+            return None
+        return "This ID is new, and the site has groups. First run `hand-kiosk people add ID --group NAME`."
 
     def _enroll(self, id: str, samples: dict[str, Sample], name: str | None) -> None:
         self._roster = self._roster.caught_up(self._store)
@@ -135,7 +145,7 @@ def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Scan | Retry:
 
 
 def _invite(prompt: str) -> None:
-    if sys.stdin.isatty():
+    if os.isatty(0):
         typer.prompt(f"{prompt} Then press Enter", default="", show_default=False, prompt_suffix=". ")
     else:
         typer.echo(prompt)

@@ -8,8 +8,8 @@ import sys
 import pytest
 from PIL import Image
 
-from enrollment import model, people
-from tests.daemon.harness import COMMAND, UNLOCK_SECONDS, Site, hand, until
+from enrollment import groups, model, people
+from tests.daemon.harness import ACTOR, COMMAND, UNLOCK_SECONDS, Site, hand, until
 
 
 def save(file, pixels):
@@ -62,6 +62,16 @@ def test_enroll_keeps_the_scans_of_one_hand_and_refits(site):
 )
 def test_enroll_needs_consent_and_one_source(site, arguments):
     assert site.cli("enroll", *arguments.split()).exit_code == 2
+
+
+def test_a_mistyped_id_gets_no_doors_at_a_site_with_groups(site):
+    groups.save_group(site.store, ACTOR, groups.Group("Lobby", ("lobby",)))
+    people.add(site.store, ACTOR, "007", groups=["Lobby"])
+    for source in (["--scan"], scans(site, (1, 0))):
+        refused = site.cli("enroll", "070", "--consent", *source)
+        assert (refused.exit_code, "people add" in refused.stderr) == (1, True)
+    assert site.cli("enroll", "007", "--consent", *scans(site, (1, 0))).exit_code == 0
+    assert [person.id for person in people.search(site.store)] == ["007"]
 
 
 def test_enroll_folder_goes_on_past_those_it_refuses(site):

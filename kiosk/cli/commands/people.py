@@ -59,7 +59,8 @@ def add(
                 f"Added {person.id}, with PIN {pin}, until {times.show(person.valid_until, zone, True)}."
             )
         else:
-            typer.echo(f"Added {people.add(store, site.actor(), id, name=name or '', **details).id}.")
+            person = people.add(store, site.actor(), id, name=name or "", **details)
+            typer.echo(f"Added {person.id}{'' if person.groups else ', for every door at any hour'}.")
 
 
 @app.command()
