@@ -60,7 +60,9 @@ class Gate:
         def judge() -> Decision:
             if key := people.check_pin(self._store, id, pin):
                 return self.admit(key, "PIN")
-            return Decision(Outcome.WRONG_PIN, "", WRONG_PIN, people.find(self._store, id))
+            person = people.find(self._store, id)
+            reason = "unknown ID" if not person else "not their PIN" if person.has_pin else "has no PIN"
+            return Decision(Outcome.WRONG_PIN, reason, WRONG_PIN, person)
 
         return self.attempt(lambda: self.throttled(id, judge))
 

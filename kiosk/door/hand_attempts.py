@@ -141,11 +141,14 @@ class HandAttempts:
             self._unmatched = 0
             return self._gate.admit(found.owner, "ID and hand" if claim else "hand", found.score)
         self._pause()
-        unmatched = Decision(Outcome.NO_MATCH, "", NOT_RECOGNISED, score=found.score)
+        unmatched = Decision(Outcome.NO_MATCH, "like no enrolled hand", NOT_RECOGNISED, score=found.score)
         if isinstance(found, Ambiguous):
-            return replace(unmatched, outcome=Outcome.AMBIGUOUS, candidates=found.owners)
+            return replace(
+                unmatched, outcome=Outcome.AMBIGUOUS, reason="too close to tell", candidates=found.owners
+            )
         if claim:
-            return replace(unmatched, reason="ID and hand", person=people.find(self._store, claim.id))
+            person = people.find(self._store, claim.id)
+            return replace(unmatched, reason="not the ID's hand" if person else "unknown ID", person=person)
         return unmatched
 
     def _pause(self) -> None:

@@ -38,6 +38,7 @@ def test_log_relay_and_screen_agree_for_every_outcome(site, door):
         outcome = site.outcome_of(action)
         on_screen, granted = shown(door, outcome), kind == "granted"
         assert (outcome.kind, on_screen.state) == (kind, state_shown)
+        assert outcome.reason
         assert on_screen.name == ("Ada" if granted else "")
         assert not any(character.isdigit() for character in on_screen.message)
         assert [pulse.timer for pulse in site.twin.pulses[pulses:]] == [UNLOCK_SECONDS] * granted
