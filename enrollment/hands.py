@@ -136,12 +136,6 @@ def templates(
                 yield StoredTemplate(row.id, row.person, row.side, row.pipeline, template)
 
 
-def outdated(store: Store, pipeline: int) -> list[int]:
-    """The scans whose templates an earlier pipeline made."""
-    with store.reading() as tx:
-        return sorted(tx.db.scalars(select(scans.c.id).where(scans.c.pipeline < pipeline)))
-
-
 def kept_scan(store: Store, scan_id: int) -> bytes:
     with store.reading() as tx:
         for _, scan in kept_scans(tx, scans.c.id == scan_id):

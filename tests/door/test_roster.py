@@ -80,7 +80,7 @@ def test_templates_are_rebuilt_from_kept_scans_and_nothing_is_lost(site):
         assert "People affected: 2" in door.health().warnings["templates"]
     pipelines = {it.person: it.pipeline - PIPELINE_VERSION for it in hands.templates(site.store)}
     assert pipelines == {older: 0, newer: 1} | dict.fromkeys(lost, -1)
-    assert [hands.kept_scan(site.store, id) for id in hands.outdated(site.store, PIPELINE_VERSION)] == [
+    assert [hands.kept_scan(site.store, it.id) for it in hands.templates(site.store, lost)] == [
         blank,
         b"junk",
     ]

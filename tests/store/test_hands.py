@@ -96,12 +96,11 @@ def test_only_one_of_two_desks_passes_the_same_duplicate_check(store):
 
 def test_outdated_templates_are_replaced_from_the_kept_scans(store):
     ada, bob = enroll(store, "1"), enroll(store, "2")
-    enroll(store, "3", new_scans(pipeline=2))
-    rebuilt = {scan: hands.kept_scan(store, scan)[::-1] for scan in hands.outdated(store, 2)}
+    rebuilt = {it.id: hands.kept_scan(store, it.id)[::-1] for it in hands.templates(store)}
     erasure.erase(store, ACTOR, bob.key)
     before = hands.revision(store)
     hands.replace_templates(store, rebuilt, 2)
-    assert hands.outdated(store, 2) == []
+    assert {it.pipeline for it in hands.templates(store)} == {2}
     assert hands.changes(store, before).people == {ada.key}
     assert [t.template for t in hands.templates(store, [ada.key])] == list(rebuilt.values())[:2]
 
