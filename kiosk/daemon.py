@@ -21,7 +21,8 @@ from kiosk.door.placement import use_one_thread
 from kiosk.monitoring import mqtt
 from kiosk.monitoring.routes import monitoring_routes
 from kiosk.notify import WATCHDOG_SECONDS, notify
-from kiosk.settings import Settings, SettingsError, load_settings
+from kiosk.settings import Settings, SettingsError
+from kiosk.settings_file import load_settings
 from kiosk.web.server import WebServer
 
 TURN_SECONDS = 0.05

@@ -48,7 +48,7 @@ def reporting() -> Iterator[None]:
 
 
 def load(context: typer.Context) -> "Settings":
-    from kiosk.settings import load_settings
+    from kiosk.settings_file import load_settings
 
     with reporting():
         return load_settings(context.obj)

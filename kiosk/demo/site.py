@@ -7,7 +7,8 @@ import PIL.Image
 
 from enrollment import staff
 from enrollment.store import Store, create_store
-from kiosk.settings import Settings, load_settings
+from kiosk.settings import Settings
+from kiosk.settings_file import load_settings
 from kiosk.vision.geometry import Image
 from kiosk.vision.scan import DPI
 

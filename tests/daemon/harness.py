@@ -27,7 +27,7 @@ from kiosk.door import enrolling
 from kiosk.door.events import Outcome
 from kiosk.door.placement import examine
 from kiosk.door.roster import Roster
-from kiosk.settings import load_settings
+from kiosk.settings_file import load_settings
 from tests.drivers.glass import Glass
 
 COMMAND = [sys.executable, "-c", "from kiosk.cli.main import main; main()"]

@@ -10,7 +10,8 @@ from drivers.twins import ModbusTwin
 from enrollment import clock
 from enrollment.store import create_store
 from kiosk import doctor
-from kiosk.settings import RelaySettings, load_settings
+from kiosk.settings import RelaySettings
+from kiosk.settings_file import load_settings
 from tests.daemon.harness import Site, until
 from tests.drivers.glass import Glass
 from tests.drivers.panel import KEY, Panel

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kiosk.packaged import packaged_file
-from kiosk.settings import Settings, SettingsError, load_relay_settings, load_settings
+from kiosk.settings import Settings, SettingsError
+from kiosk.settings_file import load_relay_settings, load_settings
 
 DEFAULTS = packaged_file("config/kiosk.toml").read_text()
 KEYS = [(name, key) for name, section in Settings() for key, _ in section]

@@ -8,7 +8,7 @@ import pytest
 from enrollment import events, groups, holds, people, staff, throttle
 from enrollment.errors import Unavailable
 from enrollment.groups import Group
-from kiosk.settings import load_settings
+from kiosk.settings_file import load_settings
 from tests.daemon.harness import ACTOR, until
 from tests.web.client import HOSTILE, PASSWORD, Client, fields, words
 

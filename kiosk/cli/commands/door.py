@@ -92,7 +92,7 @@ def _logging_aside() -> Iterator[None]:
 
 def _lock_directly(config: Path) -> Answer:
     from kiosk.devices import make_output
-    from kiosk.settings import load_relay_settings
+    from kiosk.settings_file import load_relay_settings
 
     with closing(make_output(load_relay_settings(config))) as output:
         return output.lock()

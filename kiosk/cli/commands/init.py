@@ -17,7 +17,7 @@ def make_site(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a new site: a config file, a database and its key. Needs no hardware, and overwrites nothing."""
     from enrollment.files import private_file
     from enrollment.store import create_store
-    from kiosk.settings import load_settings
+    from kiosk.settings_file import load_settings
 
     config = folder / "kiosk.toml"
     with site.reporting():
