@@ -78,7 +78,7 @@ def restore(
                 suspended = _suspend_again(tx, existing)
                 to_check = _withdraw_again(tx, existing) if is_later else ()
                 count = db.execute(select(func.count()).select_from(schema.people)).scalar_one()
-                tx.log(Action.RESTORED, reason=f"{count} people")
+                tx.log(Action.RESTORED, reason=f"people: {count}")
                 chain.append(db, tx.key, door, tx.entries)
             scrub(store)
     return Restored(count, suspended, erased, to_check)

@@ -14,8 +14,8 @@ commands = typer.Typer()
 @commands.command()
 def enroll(
     context: typer.Context,
-    id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
-    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE")] = None,
     name: Annotated[str | None, typer.Option(help="Shown at the door and in the log.")] = None,
     consent: Annotated[bool, typer.Option("--consent", help="They have agreed to the notice.")] = False,
     scan: Annotated[bool, typer.Option("--scan", help="Take three scans with the site's scanner.")] = False,

@@ -230,7 +230,7 @@ def import_roster(
 @app.command("export")
 def export_people(
     context: typer.Context,
-    id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new, private file.")] = None,
 ) -> None:
     """Print the roster as CSV or, given an ID, all of that person's data as JSON."""
