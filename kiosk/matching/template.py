@@ -61,8 +61,9 @@ class Template:
         version, left, redundancy, geometry, places, *_ = np.frombuffer(data, RECORD)[0].item()
         if version != PIPELINE_VERSION:
             raise TemplateError(f"the template is from pipeline {version}, not {PIPELINE_VERSION}")
-        sizes = [*geometry.tolist(), *map(abs, places.ravel().tolist())]
-        if left > 1 or not 1 <= redundancy < 20 or not all(1e-9 < size < 2000 for size in sizes):
+        sized = all(0 <= length < 10 for length in geometry.tolist())
+        placed = all(1e-9 < abs(vector) < 2000 for vector in places.ravel().tolist())
+        if left > 1 or not 1 <= redundancy < 20 or not sized or not placed:
             raise TemplateError("the template is damaged")
         return cls(bytes(data))
 

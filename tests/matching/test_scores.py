@@ -94,6 +94,14 @@ def test_a_template_comes_back_from_its_bytes():
     assert template.side == "left"
 
 
+@pytest.mark.parametrize(("field", "value"), [("geometry", 10), ("places", 0), ("places", 2000)])
+def test_an_impossible_size_is_refused(field, value):
+    record = stack([generated(1)]).copy()
+    record[field] = value
+    with pytest.raises(TemplateError, match="damaged"):
+        Template.from_bytes(record.tobytes())
+
+
 @settings(max_examples=200)
 @given(st.integers(0, 270), st.binary(max_size=12), st.sampled_from([0, 0, 0, 1, RECORD.itemsize]))
 def test_damaged_bytes_are_refused_or_still_safe_to_score(at, junk, lost):
