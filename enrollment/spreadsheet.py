@@ -6,8 +6,8 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -25,6 +25,7 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 Rows = list[tuple[int, list[str]]]  # line number and cells
+Cells = Iterator[tuple[int, Sequence[Any]]]  # the same, as openpyxl gives them
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> Iterator[str]:
@@ -72,37 +73,39 @@ def sheets(data: bytes, limit: int) -> dict[str, Rows]:
     """The visible sheets of a workbook, by title."""
     import openpyxl  # slow to import
 
+    @cache
+    def book(*, results: bool) -> Any:
+        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results)
+
+    def cells(title: str, *, results: bool) -> Cells:
+        sheet = book(results=results)[title]
+        sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            yield line, row[: MAX_COLUMNS + 1]
+
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError("it unpacks to more than any roster would")
-        with (
-            warnings.catch_warnings(action="ignore"),  # about styles and extensions that it passes over
-            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True)) as book,
-            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as results,
-        ):
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it passes over
+            titles = [
+                sheet.title for sheet in book(results=False).worksheets if sheet.sheet_state == "visible"
+            ]
             return {
-                sheet.title: _filled(_sheet_rows(sheet, results[sheet.title]), limit) for sheet in visible
+                title: _filled(_texts(cells(title, results=False), cells(title, results=True)), limit)
+                for title in titles
             }
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise Refused(f"Cannot read the workbook ({error}). Save it again as .xlsx or CSV UTF-8.") from None
 
 
-def _sheet_rows(sheet: Any, results: Any) -> Iterator[tuple[int, list[str]]]:
-    """openpyxl gives either formulas or their results, so a row that has formulas is read twice."""
-    calculated = _cells(results)
-    for line, cells in _cells(sheet):
+def _texts(written: Cells, calculated: Cells) -> Iterator[tuple[int, list[str]]]:
+    """openpyxl gives either formulas or their results. The results are read only up to the last formula."""
+    for line, cells in written:
         if any(cell.data_type == "f" for cell in cells):
             saved = next(row for number, row in calculated if number == line)
             yield line, list(map(_result_text, cells, saved))
         else:
             yield line, list(map(_cell_text, cells))
-
-
-def _cells(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
-    sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        yield line, row[: MAX_COLUMNS + 1]
 
 
 def _result_text(cell: Any, result: Any) -> str:
