@@ -1,7 +1,6 @@
 """Enrolling at a terminal: where the scans come from, and what is said of each."""
 
 import base64
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -145,7 +144,7 @@ def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Scan | Retry:
 
 
 def _invite(prompt: str) -> None:
-    if os.isatty(0):
+    if site.at_keyboard():
         typer.prompt(f"{prompt} Then press Enter", default="", show_default=False, prompt_suffix=". ")
     else:
         typer.echo(prompt)

@@ -82,6 +82,10 @@ def print_utf8(lines: Iterable[str]) -> None:
         sys.stdout.buffer.write(line.encode())
 
 
+def at_keyboard() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def confirm(question: str) -> None:
     """Return only on a yes, from the keyboard or from a pipe."""
     with suppress(typer.Abort):
@@ -92,7 +96,7 @@ def confirm(question: str) -> None:
 
 def ask_secret(prompt: str) -> str:
     """From the keyboard, twice and unseen, or from a pipe. An argument would show in the process list."""
-    if sys.stdin and sys.stdin.isatty():
+    if at_keyboard():
         return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=True))
     secret = sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
     if not secret or printable(secret) != secret:  # nobody could type it at the desk

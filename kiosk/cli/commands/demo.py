@@ -1,6 +1,5 @@
 """`demo`: the whole product, with no hardware and no config."""
 
-import os
 import signal
 import time
 from contextlib import suppress
@@ -38,7 +37,7 @@ def demo(
                 story = typer.style(door.play(act), fg="green" if act.admits else "yellow")
                 typer.echo(f"  {f'{act.who}, {act.how}':31}{story}")
             typer.echo("\nEvery outcome was the right one.")
-            if os.isatty(0) if serve is None else serve:
+            if site.at_keyboard() if serve is None else serve:
                 with suppress(KeyboardInterrupt):
                     typer.echo(
                         f"\n  Try it yourself  http://{door.daemon.web.address}/demo/\n"
