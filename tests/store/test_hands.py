@@ -96,7 +96,8 @@ def test_only_one_of_two_desks_passes_the_same_duplicate_check(store):
 
 def test_outdated_templates_are_replaced_from_the_kept_scans(store):
     ada, bob = enroll(store, "1"), enroll(store, "2")
-    rebuilt = {it.id: hands.kept_scan(store, it.id)[::-1] for it in hands.templates(store)}
+    enroll(store, "3", new_scans(pipeline=2))
+    rebuilt = {it.id: hands.kept_scan(store, it.id)[::-1] for it in hands.templates(store) if it.pipeline < 2}
     erasure.erase(store, ACTOR, bob.key)
     before = hands.revision(store)
     hands.replace_templates(store, rebuilt, 2)
