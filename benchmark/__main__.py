@@ -13,8 +13,8 @@ from benchmark import decisions, pages, rival, service, sites
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
-from drivers.images import read_image
-from kiosk.door.placement import use_one_thread
+from drivers.scanners.images import read_image
+from kiosk.recognition.placement import use_one_thread
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hand-kiosk-benchmark"
 REAL_HANDS = Path(__file__).resolve().parents[2] / "shared" / "hands"

@@ -10,17 +10,17 @@ from statistics import median
 from benchmark import rival
 from benchmark.results import Row, compared, timed
 from benchmark.sites import Building, Probes
-from drivers.scanner import Scan
+from drivers.scanners.scanner import Scan
 from kiosk.demo.hands import sample
-from kiosk.door.enrolling import PLACEMENTS
-from kiosk.door.placement import Sample, examine
-from kiosk.door.roster import Roster
 from kiosk.evaluation.scans import Collection, find_scans, read_scans
-from kiosk.matching.decision import Match
-from kiosk.matching.gallery import Entry
+from kiosk.matching.gallery import GalleryEntry
+from kiosk.matching.identification import Match
 from kiosk.matching.template import Template
+from kiosk.recognition.placement import Sample, examine
+from kiosk.recognition.recognizer import Recognizer
 from kiosk.vision.geometry import Image
 from kiosk.vision.scan import DPI
+from kiosk.workflows.enrolling import PLACEMENTS
 
 ROUNDS = 3  # in turn with the yardstick, so that a busy minute slows both
 FULL_SEARCHES = 10  # each takes seconds
@@ -31,7 +31,7 @@ def seconds(
     buildings: list[Building], scans: Probes, python: Path
 ) -> tuple[dict[str, list[float]], dict[str, list[float]]]:
     """For each kind of scan: the median at each building, and all of MediaPipe's times."""
-    deciders = [partial(_decide, place, _roster(place)) for place in buildings]
+    deciders = [partial(_decide, place, _recognizer(place)) for place in buildings]
     ours: dict[tuple[str, int], list[float]] = defaultdict(list)
     theirs: dict[str, list[float]] = defaultdict(list)
     for _ in range(ROUNDS):
@@ -43,43 +43,45 @@ def seconds(
 
 
 def shortlist_loss(place: Building, count: int, real_hands: Path) -> Iterator[Row]:
-    roster = _roster(place)
+    recognizer = _recognizer(place)
     people = [number * place.people // count for number in range(count)]
     generated = [(place.keys[person], sample(person, PLACEMENTS).template) for person in people]
-    yield _loss("generated hands", roster, generated)
-    yield _against_full_search(roster, generated[:: max(1, count // FULL_SEARCHES)])
+    yield _loss("generated hands", recognizer, generated)
+    yield _against_full_search(recognizer, generated[:: max(1, count // FULL_SEARCHES)])
     for source, later in REAL_SOURCES.items():
         if (real_hands / source).is_dir():
             found = find_scans(real_hands / source, real_hands / later if later else None)
-            yield _loss(f"real {source} hands among the generated", *_hide(roster, read_scans(found)))
+            yield _loss(f"real {source} hands among the generated", *_hide(recognizer, read_scans(found)))
 
 
-def _roster(place: Building) -> Roster:
-    return Roster.load(place.store, place.settings.matching)
+def _recognizer(place: Building) -> Recognizer:
+    return Recognizer.load(place.store, place.settings.matching)
 
 
-def _decide(place: Building, roster: Roster, pixels: Image) -> None:
+def _decide(place: Building, recognizer: Recognizer, pixels: Image) -> None:
     reading = examine(Scan(pixels, DPI)).reading
     if isinstance(reading, Sample):
-        roster.caught_up(place.store).recognize(reading.template)
+        recognizer.caught_up(place.store).recognize(reading.template)
 
 
-def _hide(roster: Roster, real: Collection) -> tuple[Roster, list[tuple[str, Template]]]:
+def _hide(recognizer: Recognizer, real: Collection) -> tuple[Recognizer, list[tuple[str, Template]]]:
     """Enrol up to two scans of each real person, in memory only. Their other scans are the probes."""
     own = [real.usable(scans) for scans in real.by_person().values()]
     enrolled = {scan for scans in own for scan in scans[1:3] or scans}
     hands = {scan: (real.scans[scan].person, hand.template) for scan, hand in real.specimens.items()}
-    gallery = roster.gallery.updated((), [Entry(*hands[scan]) for scan in enrolled])
-    return replace(roster, gallery=gallery), [hands[scan] for scan in hands if scan not in enrolled]
+    gallery = recognizer.gallery.updated((), [GalleryEntry(*hands[scan]) for scan in enrolled])
+    return replace(recognizer, gallery=gallery), [hands[scan] for scan in hands if scan not in enrolled]
 
 
-def _loss(what: str, roster: Roster, probes: list[tuple[str, Template]]) -> Row:
+def _loss(what: str, recognizer: Recognizer, probes: list[tuple[str, Template]]) -> Row:
     """A full search admits nobody whose own scans score under the threshold, so only the rest can be lost."""
-    threshold = roster.thresholds["identify"].value
+    threshold = recognizer.thresholds["identify"].value
     passing = [
-        (owner, probe) for owner, probe in probes if (roster.gallery.score(probe, owner) or 0) >= threshold
+        (owner, probe)
+        for owner, probe in probes
+        if (recognizer.gallery.score(probe, owner) or 0) >= threshold
     ]
-    found = [(owner, roster.recognize(probe)) for owner, probe in passing]
+    found = [(owner, recognizer.recognize(probe)) for owner, probe in passing]
     admitted = sum(isinstance(match, Match) and match.owner == owner for owner, match in found)
     return Row(
         f"Shortlist's loss, {what}",
@@ -89,11 +91,11 @@ def _loss(what: str, roster: Roster, probes: list[tuple[str, Template]]) -> Row:
     )
 
 
-def _against_full_search(roster: Roster, probes: list[tuple[str, Template]]) -> Row:
-    shortlist = median(timed(roster.recognize, probe) for _, probe in probes)
+def _against_full_search(recognizer: Recognizer, probes: list[tuple[str, Template]]) -> Row:
+    shortlist = median(timed(recognizer.recognize, probe) for _, probe in probes)
     return compared(
         "The search alone, members",
         shortlist,
         "a full search",
-        median(timed(roster.gallery.compare, probe) for _, probe in probes),
+        median(timed(recognizer.gallery.compare, probe) for _, probe in probes),
     )

@@ -6,7 +6,7 @@ from statistics import median
 from benchmark.results import Row, compared, timed
 from benchmark.service import Running
 from benchmark.sites import HISTORY
-from kiosk.demo.site import ADMIN
+from kiosk.demo.premises import ADMIN
 
 REPEATS = 15
 LIMIT = 3

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmark.results import progress
 from kiosk.demo.hands import sample
-from kiosk.door.enrolling import PLACEMENTS
-from kiosk.door.placement import use_one_thread
 from kiosk.matching.template import PIPELINE_VERSION, RECORD
+from kiosk.recognition.placement import use_one_thread
+from kiosk.workflows.enrolling import PLACEMENTS
 
 BATCH = 50  # people to a file
 

@@ -20,12 +20,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmark.results import Row, compared, timed
 from benchmark.sites import OUTSIDERS, Building, Probes
-from enrollment import hands
-from kiosk import control
+from enrollment.biometrics import hands
+from kiosk.daemon import control
 from kiosk.demo.hands import generate
 from kiosk.demo.show import wait_for
-from kiosk.door.enrolling import PLACEMENTS
 from kiosk.vision.geometry import Image
+from kiosk.workflows.enrolling import PLACEMENTS
 
 NEWCOMER = OUTSIDERS - 1
 TAKE_UP_SECONDS = 2.0  # for a door to load the model that its child has stored

@@ -14,17 +14,18 @@ import PIL.Image
 
 from benchmark import roster
 from benchmark.results import progress, timed
-from drivers.twins import ModbusTwin
-from enrollment import chain, hands
-from enrollment.store import Store
+from drivers.simulators.twins import ModbusTwin
+from enrollment.biometrics import hands
+from enrollment.db.store import Store
+from enrollment.log import chain
 from kiosk.demo.hands import generate, sample
-from kiosk.demo.site import ACTOR, Site, add_admin
-from kiosk.door.enrolling import PLACEMENTS
-from kiosk.door.refit import refit
+from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.matching.template import PIPELINE_VERSION
-from kiosk.settings import Settings
+from kiosk.recognition.refit import refit
+from kiosk.settings.sections import Settings
 from kiosk.vision.geometry import Image
-from kiosk.vision.kept import keep
+from kiosk.vision.reference_scan import encode
+from kiosk.workflows.enrolling import PLACEMENTS
 
 OUTSIDERS = 10**6  # generated people from this number on are in no roster
 HISTORY = timedelta(days=300)
@@ -37,7 +38,7 @@ Probes = dict[str, list[Image]]  # scans by the kind of person, "members" or "st
 @dataclass(frozen=True)
 class Building:
     people: int
-    site: Site
+    site: DemoSite
     settings: Settings
     store: Store
     relay: ModbusTwin
@@ -63,7 +64,7 @@ class Building:
 def building(cache: Path, people: int, events: int) -> Iterator[Building]:
     # In the cache, because /tmp may be memory, where the log's writes would cost nothing.
     with TemporaryDirectory(dir=cache) as folder:
-        site = Site(Path(folder))
+        site = DemoSite(Path(folder))
         settings, store = site.create()
         with store, ModbusTwin(site.relay) as relay:
             progress(f"Building a site of {people:,} people and {events:,} events")
@@ -82,7 +83,7 @@ def probes(people: int, count: int) -> Probes:
 
 
 def _enrol(store: Store, settings: Settings, templates: Iterator[list[bytes]]) -> list[str]:
-    kept = keep(sample(0).hand)  # never read here, but it gives the database its real size
+    kept = encode(sample(0).hand)  # never read here, but it gives the database its real size
     return [
         hands.enroll(
             *(
@@ -106,4 +107,4 @@ def _log(store: Store, keys: list[str], count: int, since: datetime) -> None:
         with store.writing() as tx:
             for number, kind in enumerate(kinds[first : first + EVENT_BATCH], first):
                 person = None if kind in ("retry", "no_match") else draw.choice(keys)
-                tx.entries.append(chain.Entry(since + HISTORY * number / count, kind, person=person))
+                tx.entries.append(chain.LogEntry(since + HISTORY * number / count, kind, person=person))

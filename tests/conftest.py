@@ -1,6 +1,6 @@
 from hypothesis import settings
 
-from kiosk.door.placement import use_one_thread
+from kiosk.recognition.placement import use_one_thread
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -10,22 +10,23 @@ import numpy as np
 import typer
 
 from drivers.errors import DeviceError
-from drivers.images import SUFFIXES
-from drivers.scanner import NATIVE_DPI, Scan, Scanner
-from enrollment import groups, people
+from drivers.scanners.images import SUFFIXES
+from drivers.scanners.scanner import NATIVE_DPI, Scan, Scanner
+from enrollment.access import groups
+from enrollment.db.store import Store
 from enrollment.errors import Refused
-from enrollment.store import Store
+from enrollment.people import people
 from enrollment.text import MAX_ID_LENGTH, checked, printable
-from kiosk import control
 from kiosk.cli import site
-from kiosk.devices import make_scanner
-from kiosk.door import enrolling
-from kiosk.door.enrolling import MAX_SAMPLES, PLACEMENTS
-from kiosk.door.loan import WAIT_SECONDS
-from kiosk.door.placement import Sample, examine, scan_file, scan_glass, use_one_thread
-from kiosk.door.roster import Roster
-from kiosk.settings import ScannerSettings, Settings
+from kiosk.daemon import control
+from kiosk.daemon.devices import make_scanner
+from kiosk.door.capture.lease import WAIT_SECONDS
+from kiosk.recognition.placement import Sample, examine, scan_file, scan_glass, use_one_thread
+from kiosk.recognition.recognizer import Recognizer
+from kiosk.settings.sections import ScannerSettings, Settings
 from kiosk.vision.retry import Problem, Retry
+from kiosk.workflows import enrolling
+from kiosk.workflows.enrolling import MAX_SAMPLES, PLACEMENTS
 
 MAX_TRIES = 8  # at the scanner, to get three that agree
 
@@ -38,7 +39,7 @@ class Enroller:
         self._settings = settings
         self._replace = replace
         self._dpi = dpi
-        self._roster = Roster.load(store, settings.matching)
+        self._recognizer = Recognizer.load(store, settings.matching)
 
     def from_folder(self, folder: Path) -> None:
         if not (subfolders := [path for path in _visible(folder) if path.is_dir()]):
@@ -75,7 +76,7 @@ class Enroller:
                     _warn(reading.message)
                     continue
                 samples[f"Scan {number}"] = reading
-                review = enrolling.review(self._store, self._roster, id, list(samples.values()))
+                review = enrolling.review(self._store, self._recognizer, id, list(samples.values()))
                 if review.duplicate_of or len(review.kept) == PLACEMENTS:
                     break
             self._enroll(id, samples, name)
@@ -87,11 +88,11 @@ class Enroller:
         return "This ID is new, and the site has groups. First run `hand-kiosk people add ID --group NAME`."
 
     def _enroll(self, id: str, samples: dict[str, Sample], name: str | None) -> None:
-        self._roster = self._roster.caught_up(self._store)
+        self._recognizer = self._recognizer.caught_up(self._store)
         try:
             done = enrolling.enroll(
                 self._store,
-                self._roster,
+                self._recognizer,
                 site.actor(),
                 id,
                 list(samples.values()),

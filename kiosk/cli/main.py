@@ -21,7 +21,7 @@ from kiosk.cli.commands import (
     service,
     staff,
 )
-from kiosk.packaged import DEFAULT_CONFIG
+from kiosk.install.packaged import DEFAULT_CONFIG
 
 SECTIONS = {
     "Set up": [demo, init, service, certificate],

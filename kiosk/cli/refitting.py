@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import typer
 
 from enrollment.errors import Unavailable
-from kiosk import control
+from kiosk.daemon import control
 
 if TYPE_CHECKING:
-    from enrollment.store import Store
+    from enrollment.db.store import Store
 
 
 def refit_unless_running(config: Path, store: "Store") -> None:
     if not control.is_running(config):
-        from kiosk.door.placement import use_one_thread
-        from kiosk.door.refit import refit
+        from kiosk.recognition.placement import use_one_thread
+        from kiosk.recognition.refit import refit
 
         use_one_thread()
         try:

@@ -14,8 +14,8 @@ from enrollment.errors import SiteError, StoreError
 from enrollment.text import printable
 
 if TYPE_CHECKING:
-    from enrollment.store import Store
-    from kiosk.settings import Settings
+    from enrollment.db.store import Store
+    from kiosk.settings.sections import Settings
 
 REFUSED = 1
 MISCONFIGURED = 2
@@ -31,7 +31,7 @@ def fail(message: str, code: int = REFUSED) -> NoReturn:
 @contextmanager
 def reporting() -> Iterator[None]:
     """Turn the errors that a user can act on into one line and an exit code."""
-    from kiosk.settings import SettingsError
+    from kiosk.settings.sections import SettingsError
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # the terminal's encoding may lack a letter of a name
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -48,14 +48,14 @@ def reporting() -> Iterator[None]:
 
 
 def load(context: typer.Context) -> "Settings":
-    from kiosk.settings_file import load_settings
+    from kiosk.settings.loading import load_settings
 
     with reporting():
         return load_settings(context.obj)
 
 
 def connect(settings: "Settings") -> "Store":
-    from enrollment.store import open_store
+    from enrollment.db.store import open_store
 
     return open_store(settings.store.url, settings.store.key_file, settings.door.name)
 

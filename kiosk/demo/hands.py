@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from drivers.scanner import Scan
+from drivers.scanners.scanner import Scan
 from kiosk.demo import body
-from kiosk.door.placement import Sample, examine
+from kiosk.recognition.placement import Sample, examine
 from kiosk.vision.geometry import Frame, Image, Points, as_xy, blur, fill
 from kiosk.vision.hand import Side
 from kiosk.vision.retry import Retry

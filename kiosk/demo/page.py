@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query
 from starlette.responses import FileResponse, HTMLResponse, Response
 
-from drivers.twins import ModbusTwin
+from drivers.simulators.twins import ModbusTwin
 from kiosk.demo.cast import ACTS, Act, verdict
-from kiosk.demo.site import ADMIN, Site
-from kiosk.door.enrolling import PLACEMENTS
+from kiosk.demo.premises import ADMIN, DemoSite
 from kiosk.door.events import Event
 from kiosk.vision.picture import png
 from kiosk.web.pages import TEMPLATES
+from kiosk.workflows.enrolling import PLACEMENTS
 
 HERE = Path(__file__).parent
 
@@ -28,7 +28,7 @@ def _act(name: str) -> Act:
 NamedAct = Annotated[Act, Depends(_act)]
 
 
-def demo_routes(site: Site, relay: ModbusTwin, attempts: Sequence[Event]) -> APIRouter:
+def demo_routes(site: DemoSite, relay: ModbusTwin, attempts: Sequence[Event]) -> APIRouter:
     """`attempts` grows as the door decides."""
     router = APIRouter(prefix="/demo")
     placements = count(PLACEMENTS + 1)  # never a scan that the door has seen before

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from drivers.twins import ModbusTwin
-from enrollment.store import Store
-from kiosk.daemon import Daemon
+from drivers.simulators.twins import ModbusTwin
+from enrollment.db.store import Store
+from kiosk.daemon.daemon import Daemon
 from kiosk.demo.cast import MEMBERS, Act, verdict
 from kiosk.demo.hands import sample
 from kiosk.demo.page import demo_routes
-from kiosk.demo.site import ACTOR, Site, add_admin
-from kiosk.door.enrolling import PLACEMENTS, enroll
+from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.door.events import Event, Outcome, Timing
-from kiosk.door.roster import Roster
-from kiosk.settings import Settings, WebSettings
+from kiosk.recognition.recognizer import Recognizer
+from kiosk.settings.sections import Settings, WebSettings
+from kiosk.workflows.enrolling import PLACEMENTS, enroll
 
 PATIENCE_SECONDS = 30.0  # for any one step, on a small and busy computer
 
@@ -29,7 +29,7 @@ class WentWrong(Exception):
 
 @dataclass(frozen=True)
 class Demo:
-    site: Site
+    site: DemoSite
     daemon: Daemon
     relay: ModbusTwin
     attempts: list[Event]
@@ -59,7 +59,7 @@ def running() -> Iterator[Demo]:
             attempts.append(news)
 
     with TemporaryDirectory(prefix="hand-kiosk-demo-") as folder:
-        site = Site(Path(folder))
+        site = DemoSite(Path(folder))
         settings, store = site.create(_free_port())
         with store:
             password = add_admin(store)
@@ -82,10 +82,10 @@ def wait_for(condition: Callable[[], object], complaint: str) -> None:
 
 
 def _enrol_members(settings: Settings, store: Store) -> None:
-    roster = Roster.load(store, settings.matching)
+    recognizer = Recognizer.load(store, settings.matching)
     for id, name in MEMBERS.items():
         samples = [sample(int(id), placement) for placement in range(PLACEMENTS)]
-        enroll(store, roster, ACTOR, id, samples, consent=settings.site.consent_notice, name=name)
+        enroll(store, recognizer, ACTOR, id, samples, consent=settings.site.consent_notice, name=name)
 
 
 def _free_port() -> int:

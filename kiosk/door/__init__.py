@@ -1,1 +1,1 @@
-"""The capture loop, access policy, enrolling and refitting. Publishes events; knows no face."""
+"""Attempts, access policy, the gate and health. Publishes events; knows no face."""

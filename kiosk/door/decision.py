@@ -3,8 +3,8 @@
 import secrets
 from dataclasses import dataclass, field, replace
 
-from drivers.output import Delivery
-from enrollment.people import Person
+from drivers.outputs.output import Delivery
+from enrollment.people.people import Person
 from kiosk.door.events import Event, Kind, Outcome
 
 

@@ -3,23 +3,24 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from drivers.output import Answer, Output
-from drivers.scanner import Scanner
+from drivers.outputs.output import Answer, Output
+from drivers.scanners.scanner import Scanner
+from enrollment.db.store import Store
 from enrollment.errors import Refused
-from enrollment.store import Store
-from kiosk.door.capture import Capture
+from kiosk.door.capture.capture import Capture
+from kiosk.door.capture.hand_attempts import HandAttempts
+from kiosk.door.capture.lease import ScannerLease
 from kiosk.door.decision import Decision
 from kiosk.door.events import Event, Kind
+from kiosk.door.gallery_sync import GallerySync
 from kiosk.door.gate import Gate
-from kiosk.door.hand_attempts import HandAttempts
 from kiosk.door.health import Health
 from kiosk.door.journal import Journal
-from kiosk.door.latch import Latch
-from kiosk.door.loan import Loan
-from kiosk.door.roster import Roster, too_loose
+from kiosk.door.lock.controller import LockController
+from kiosk.door.maintenance import Maintenance
 from kiosk.door.screen import Screen, compose
-from kiosk.door.upkeep import Housekeeper, RosterKeeper
-from kiosk.settings import RelaySettings, ScannerSettings, Settings
+from kiosk.recognition.recognizer import Recognizer, too_loose
+from kiosk.settings.sections import RelaySettings, ScannerSettings, Settings
 
 
 class Door:
@@ -39,14 +40,14 @@ class Door:
         self._journal = journal = Journal(store)
         self.condition = journal.condition
         self.listeners = journal.listeners
-        self._latch = Latch(current, make_output, journal)
-        self._gate = Gate(current, store, journal, self._latch)
-        self._keeper = RosterKeeper(current, store, self.condition)
+        self._lock_controller = LockController(current, make_output, journal)
+        self._gate = Gate(current, store, journal, self._lock_controller)
+        self._keeper = GallerySync(current, store, self.condition)
         self._hands = HandAttempts(current, store, self._keeper.current, journal, self._gate)
         self._capture = Capture(current, make_scanner, journal, self._hands)
-        self._latch.on_trigger = self._capture.ask
-        self._essential = [self._latch, self._capture, self._keeper]
-        self._loops = [*self._essential, Housekeeper(current, store, self.condition), journal]
+        self._lock_controller.on_trigger = self._capture.ask
+        self._essential = [self._lock_controller, self._capture, self._keeper]
+        self._loops = [*self._essential, Maintenance(current, store, self.condition), journal]
 
     def start(self) -> None:
         self._journal.note(Event(Kind.STARTED))
@@ -81,7 +82,7 @@ class Door:
         """Cheap enough to ask for many times a second."""
         return compose(self.health(), self._capture, self._hands, *self._gate.latest)
 
-    def roster(self) -> Roster:
+    def recognizer(self) -> Recognizer:
         return self._keeper.current()
 
     def touch(self) -> None:
@@ -102,8 +103,8 @@ class Door:
         return self._gate.open_once(actor, reason)
 
     def lock(self) -> Answer:
-        return self._latch.lock()
+        return self._lock_controller.lock()
 
-    def lend_scanner(self, holder: str) -> Loan:
-        """The same holder gets the same loan again. Raises `Refused` while another has it."""
+    def lend_scanner(self, holder: str) -> ScannerLease:
+        """The same holder gets the same lease again. Raises `Refused` while another has it."""
         return self._capture.lend(holder)

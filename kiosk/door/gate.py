@@ -6,18 +6,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import ceil, inf
 
-from drivers.output import Delivery
-from enrollment import access, people, state, throttle
+from drivers.outputs.output import Delivery
+from enrollment.access import access, lockdown
+from enrollment.db.store import Store
 from enrollment.errors import StoreError
-from enrollment.store import Store
+from enrollment.people import people, throttle
 from enrollment.text import MAX_NOTE_LENGTH, checked
 from kiosk.door.decision import Decision
 from kiosk.door.events import Outcome
 from kiosk.door.health import Part
 from kiosk.door.journal import Journal
-from kiosk.door.latch import Latch
+from kiosk.door.lock.controller import LockController
 from kiosk.door.policy import Refusal, refusal
-from kiosk.settings import Settings
+from kiosk.settings.sections import Settings
 
 STALE_SECONDS = 10.0  # whoever has waited this long may have left, and the door must not open behind them
 WELCOME = "Welcome."
@@ -29,13 +30,17 @@ Judge = Callable[[], Decision]
 
 class Gate:
     def __init__(
-        self, settings: Callable[[], Settings], store: Store, journal: Journal, latch: Latch
+        self,
+        settings: Callable[[], Settings],
+        store: Store,
+        journal: Journal,
+        lock_controller: LockController,
     ) -> None:
         self.latest: tuple[Decision | None, float] = None, -inf  # for the screen, with its monotonic time
         self._settings = settings
         self._store = store
         self._journal = journal
-        self._latch = latch
+        self._lock_controller = lock_controller
         self._one_at_a_time = threading.Lock()  # or guesses sent together would all pass before one counted
 
     def attempt(self, judge: Judge, since: float | None = None) -> Decision:
@@ -70,7 +75,7 @@ class Gate:
         grant = Decision(Outcome.GRANTED, "opened by staff", "The door is open.", actor=actor)
         grant = replace(grant, note=checked(reason, "reason", MAX_NOTE_LENGTH))
         return self.attempt(
-            lambda: _refuse(grant, Refusal.LOCKDOWN) if state.lockdown(self._store) else grant
+            lambda: _refuse(grant, Refusal.LOCKDOWN) if lockdown.is_on(self._store) else grant
         )
 
     def admit(self, key: str, credential: str, score: float | None = None) -> Decision:
@@ -101,7 +106,7 @@ class Gate:
             self._journal.write(grant.event)
         except StoreError as error:
             return self._withhold(grant, str(error))
-        answer = self._latch.release(grant)
+        answer = self._lock_controller.release(grant)
         if answer.delivery is Delivery.FAILED:
             grant = replace(grant, reason=answer.detail, message=CANNOT_OPEN)
         return replace(grant, delivery=answer.delivery)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from enrollment import events
+from enrollment.db.store import Store
 from enrollment.errors import StoreError
-from enrollment.store import Store
+from enrollment.log import events
 from kiosk.door.events import Event, Kind, Timing
 from kiosk.door.health import Condition, Part
 from kiosk.door.loop import Loop

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 from enum import Enum
 
-from enrollment.access import Access
+from enrollment.access.access import Access
 
 
 class Refusal(Enum):

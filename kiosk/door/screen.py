@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from math import ceil
 
-from kiosk.door.capture import Capture
+from kiosk.door.capture.capture import Capture
+from kiosk.door.capture.hand_attempts import HandAttempts
 from kiosk.door.decision import Decision
 from kiosk.door.events import Outcome
-from kiosk.door.hand_attempts import HandAttempts
 from kiosk.door.health import Health, Part
 from kiosk.door.policy import Refusal
 
@@ -70,11 +70,11 @@ def compose(
 
 
 def _between_outcomes(health: Health, capture: Capture, hands: HandAttempts) -> tuple[State, str]:
-    loan = capture.loan
-    if capture.scanning or (loan and loan.scanning):
+    lease = capture.lease
+    if capture.scanning or (lease and lease.scanning):
         return State.SCANNING, HOLD_STILL
-    if loan:
-        return (State.RETRY, loan.advice) if loan.advice else (State.ENROLLING, loan.guidance)
+    if lease:
+        return (State.RETRY, lease.advice) if lease.advice else (State.ENROLLING, lease.guidance)
     if health.lockdown:
         return State.LOCKDOWN, Refusal.LOCKDOWN.value
     for part, cause in FAULTS.items():

@@ -10,12 +10,12 @@ from kiosk.evaluation.attempts import Rate
 from kiosk.evaluation.protocols import Trial
 from kiosk.evaluation.scans import Collection
 from kiosk.evaluation.tables import Table
-from kiosk.matching.decision import Match, identify
-from kiosk.matching.gallery import Entry, Gallery
+from kiosk.matching.gallery import Gallery, GalleryEntry
+from kiosk.matching.identification import Match, identify
 from kiosk.matching.model import MATCHERS, Model, Task, fit_model
 from kiosk.matching.template import Template
 from kiosk.matching.threshold import choose_threshold
-from kiosk.settings import MatchingSettings
+from kiosk.settings.sections import MatchingSettings
 
 LOOSE_BOUNDS = (0.05, 0.01)  # stranger rates high enough to count on a few hundred attempts
 DEFAULT_BOUND = MatchingSettings().max_stranger_rate
@@ -25,7 +25,7 @@ Observation = tuple[str, str, bool]  # a row, a column, and whether it happened 
 
 
 @dataclass(frozen=True)
-class Site:
+class TrialSite:
     collection: Collection
     gallery: Gallery
     model: Model
@@ -60,17 +60,19 @@ def try_the_door(collection: Collection) -> dict[str, Table]:
     return {"door": _tally(door, decisions), "estimate": _tally(estimate, estimates)}
 
 
-def _sites(collection: Collection, trial: Trial) -> Iterator[Site]:
+def _sites(collection: Collection, trial: Trial) -> Iterator[TrialSite]:
     """One for each matcher that can work on this roster."""
     usable = collection.usable(trial.enrolled)
-    entries = [Entry(collection.scans[scan].person, collection.specimens[scan].template) for scan in usable]
+    entries = [
+        GalleryEntry(collection.scans[scan].person, collection.specimens[scan].template) for scan in usable
+    ]
     model = fit_model(entries)
     for matcher in MATCHERS if entries else ():
         if matcher == "fused" or model.basis:
-            yield Site(collection, Gallery(entries, matcher, model.basis), model)
+            yield TrialSite(collection, Gallery(entries, matcher, model.basis), model)
 
 
-def _decisions(site: Site, trial: Trial, admitted: str) -> Iterator[Observation]:
+def _decisions(site: TrialSite, trial: Trial, admitted: str) -> Iterator[Observation]:
     threshold = choose_threshold(site.gallery, site.model, "identify", "eer", DEFAULT_BOUND).value
     row = f"door-{site.gallery.matcher}"
 
@@ -88,7 +90,7 @@ def _decisions(site: Site, trial: Trial, admitted: str) -> Iterator[Observation]
         yield row, "Strangers let in", let_in_as(scan) is not None
 
 
-def _estimates(site: Site, strangers: list[int]) -> Iterator[Observation]:
+def _estimates(site: TrialSite, strangers: list[int]) -> Iterator[Observation]:
     gallery, owners = site.gallery, list(site.gallery.owners)
     best: dict[Task, list[float | None]] = {
         "identify": [max(gallery.search(site.template(scan)).values(), default=None) for scan in strangers],

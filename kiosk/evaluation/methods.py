@@ -12,7 +12,7 @@ from kiosk.evaluation.scans import Specimen
 from kiosk.evaluation.shapes import Wrist
 from kiosk.evaluation.subspaces import Span
 from kiosk.matching import ica, scores
-from kiosk.matching.gallery import Entry, Gallery
+from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.ica import Vectors
 from kiosk.matching.model import MIN_PEOPLE
 from kiosk.matching.scores import Scores
@@ -70,7 +70,7 @@ class Hands:
 
     @cached_property
     def crease_scores(self) -> Scores:
-        gallery = Gallery(Entry("", hand.template) for hand in self.specimens)
+        gallery = Gallery(GalleryEntry("", hand.template) for hand in self.specimens)
         return np.array([gallery.compare(hand.template) for hand in self.specimens])
 
 

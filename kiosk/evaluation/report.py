@@ -8,8 +8,8 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from enrollment.files import private_file
-from kiosk.evaluation import figures, output, tables
+from enrollment.crypto.files import private_file
+from kiosk.evaluation import figures, results, tables
 from kiosk.evaluation.attempts import Attempts
 from kiosk.evaluation.experiments import Evaluation
 
@@ -19,7 +19,7 @@ FIGURE_DPI = 130
 def write(evaluation: Evaluation, folder: Path) -> Path:
     """Returns the page. It shows basis hands made from the scans, so only its owner may read it."""
     (folder / "scores").mkdir(parents=True, exist_ok=True)
-    (folder / "results.json").write_text(output.as_json(evaluation) + "\n")
+    (folder / "results.json").write_text(results.as_json(evaluation) + "\n")
     for suffix, by_method in (("", evaluation.attempts), ("-later", evaluation.later)):
         for name, attempts in by_method.items():
             _write_scores(attempts, folder / "scores", name + suffix)
@@ -50,8 +50,8 @@ def _page(evaluation: Evaluation) -> str:
     environment.filters |= {"percent": tables.percent, "interval": tables.interval, "counted": tables.counted}
     return environment.get_template("report.html").render(
         evaluation=evaluation,
-        summary=output.summary(evaluation),
-        failures=output.failures(evaluation),
+        summary=results.summary(evaluation),
+        failures=results.failures(evaluation),
         pictures={name: _embedded(figure) for name, figure in pictures.items()},
         reach=figures.MODE_REACH,
     )

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from drivers.images import SUFFIXES
-from kiosk.door.placement import Sample, examine, scan_file
+from drivers.scanners.images import SUFFIXES
 from kiosk.matching.template import Template
+from kiosk.recognition.placement import Sample, examine, scan_file
 from kiosk.vision.geometry import Image, Points
 from kiosk.vision.retry import Retry
 

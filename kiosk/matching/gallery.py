@@ -26,7 +26,7 @@ BATCH = 1024  # scans handled at once, to bound memory
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class GalleryEntry:
     owner: str
     template: Template
 
@@ -47,7 +47,7 @@ class Gallery:
     """Immutable, so that a search needs no lock while its successor is built."""
 
     def __init__(
-        self, entries: Iterable[Entry] = (), matcher: Matcher = "fused", basis: ica.Basis | None = None
+        self, entries: Iterable[GalleryEntry] = (), matcher: Matcher = "fused", basis: ica.Basis | None = None
     ) -> None:
         self.entries, self.matcher, self.basis = tuple(entries), matcher, basis
         self._columns = _columns(self.entries, _index_creases) | self._index_shape()
@@ -64,7 +64,7 @@ class Gallery:
         """Of any one person."""
         return max(map(len, self._scans_of.values()), default=0)
 
-    def updated(self, owners: Collection[str], entries: Iterable[Entry]) -> "Gallery":
+    def updated(self, owners: Collection[str], entries: Iterable[GalleryEntry]) -> "Gallery":
         """This gallery with the scans of `owners` replaced by `entries`."""
         added, gone = tuple(entries), set(owners)
         stay = [number for number, entry in enumerate(self.entries) if entry.owner not in gone]
@@ -189,7 +189,7 @@ def _index_creases(records: NDArray[Any]) -> Columns:
     return {**fields, "glance": records["creases"][:, *GLANCE_PATCHES]}
 
 
-def _columns(entries: tuple[Entry, ...], read: Callable[[NDArray[Any]], Columns]) -> Columns:
+def _columns(entries: tuple[GalleryEntry, ...], read: Callable[[NDArray[Any]], Columns]) -> Columns:
     """What `read` takes from each template, with the scans along the last axis, where numpy is fastest."""
     batches = []
     for start in range(0, len(entries) or 1, BATCH):

@@ -13,7 +13,7 @@ import numpy as np
 
 from kiosk.matching import ica
 from kiosk.matching.curves import Curves
-from kiosk.matching.gallery import Entry, Gallery
+from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.scores import Matcher
 from kiosk.matching.template import PIPELINE_VERSION, TemplateError, stack
 
@@ -75,7 +75,7 @@ def choose_people(owners: Iterable[str]) -> list[str]:
     return sorted(set(owners), key=lambda owner: hashlib.sha256(owner.encode()).digest())[:MAX_PEOPLE]
 
 
-def fit_model(entries: Iterable[Entry]) -> Model:
+def fit_model(entries: Iterable[GalleryEntry]) -> Model:
     by_owner = defaultdict(list)
     for entry in entries:
         by_owner[entry.owner].append(entry)
@@ -101,12 +101,12 @@ def fit_model(entries: Iterable[Entry]) -> Model:
     return Model(fit_basis(people) if enough else None, owners, len(sample), scores)
 
 
-def fit_basis(people: list[list[Entry]]) -> ica.Basis:
+def fit_basis(people: list[list[GalleryEntry]]) -> ica.Basis:
     templates = [entry.template for scans in people for entry in scans]
     return ica.fit_basis(ica.appearance(stack(templates)), len(people))
 
 
-def _attempts(gallery: Gallery, probe: Entry) -> dict[tuple[Task, str], float]:
+def _attempts(gallery: Gallery, probe: GalleryEntry) -> dict[tuple[Task, str], float]:
     """One enrolled scan at the door: as its owner, as a stranger, and as one who types another's ID."""
     attempts: dict[tuple[Task, str], float] = {}
     own = [

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from kiosk.matching.decision import same_hand
 from kiosk.matching.gallery import Gallery
+from kiosk.matching.identification import same_hand
 from kiosk.matching.template import Template
 from kiosk.matching.threshold import TAILS
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from kiosk.door.door import Door
 from kiosk.door.events import Event, Timing
-from kiosk.settings import MqttSettings, SettingsError
+from kiosk.settings.sections import MqttSettings, SettingsError
 
 KEEPALIVE_SECONDS = 15
 RECONNECT_SECONDS = (1, 10)  # at first, and at most

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from enrollment.actions import Action
+from enrollment.log.actions import Action
 from kiosk.door.events import Kind, Outcome
 
 TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)

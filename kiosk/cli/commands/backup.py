@@ -17,7 +17,7 @@ def back_up(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite an earlier backup.")] = False,
 ) -> None:
     """Write the whole site to one encrypted file. Doors go on working meanwhile."""
-    from enrollment import backup
+    from enrollment.backup import backup
 
     with site.opened(context) as (_, store):
         backup.write(store, site.actor(), file, replace=replace)
@@ -31,7 +31,7 @@ def restore_site(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a site that is in use.")] = False,
 ) -> None:
     """Bring a site back from a backup. Put the recovery copy of its key in place first."""
-    from enrollment.restore import restore
+    from enrollment.backup.restore import restore
     from kiosk.cli.refitting import refit_unless_running
 
     settings = site.load(context)

@@ -21,7 +21,7 @@ def certificate(
     ] = False,
 ) -> None:
     """Make the certificate that lets other machines use the desk."""
-    from kiosk.web import certificate
+    from kiosk.web.server import certificate
 
     web = site.load(context).web
     if not replace and (taken := [file for file in (web.certificate, web.key) if file.exists()]):

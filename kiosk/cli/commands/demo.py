@@ -25,11 +25,11 @@ def demo(
     typer.echo("Making a temporary site, with a folder for a scanner and a simulated relay board.")
 
     from kiosk.demo import cast, show
-    from kiosk.demo.site import ADMIN
+    from kiosk.demo.premises import ADMIN
 
     try:
         with site.reporting(), show.running() as door:
-            threshold = door.daemon.door.roster().thresholds["identify"].value
+            threshold = door.daemon.door.recognizer().thresholds["identify"].value
             typer.echo(
                 f"Enrolled {len(cast.MEMBERS)} generated people. A score of {threshold:.3f} opens the door.\n"
             )

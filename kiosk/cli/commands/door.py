@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from drivers.output import Answer, Delivery
+from drivers.outputs.output import Answer, Delivery
 from kiosk.cli import site
 
 commands = typer.Typer()
@@ -23,8 +23,8 @@ LOCK_SECONDS = 5.0  # to wait for a daemon, before going to the relay directly
 @commands.command()
 def run(context: typer.Context) -> None:
     """Run the door until stopped. SIGHUP reloads the config file."""
-    from kiosk import control
-    from kiosk.settings import SettingsError
+    from kiosk.daemon import control
+    from kiosk.settings.sections import SettingsError
 
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     with _logging_aside(), site.reporting():
@@ -33,7 +33,7 @@ def run(context: typer.Context) -> None:
             with suppress(SettingsError):
                 _lock_directly(context.obj)
 
-        from kiosk.daemon import Daemon
+        from kiosk.daemon.daemon import Daemon
 
         daemon = Daemon(context.obj)
         daemon.catch_signals()
@@ -44,7 +44,7 @@ def run(context: typer.Context) -> None:
 @commands.command()
 def lock(context: typer.Context) -> None:
     """Lock the door now. Needs only the relay's settings. To keep everyone out, use `lockdown on`."""
-    from kiosk import control
+    from kiosk.daemon import control
 
     reply = None
     with suppress(control.ControlError), control.connection(context.obj, LOCK_SECONDS) as send:
@@ -62,7 +62,7 @@ def lock(context: typer.Context) -> None:
 @commands.command("open")
 def open_once(context: typer.Context, reason: Annotated[str, typer.Option(help="Why, for the log.")]) -> None:
     """Unlock the door once, for the usual time."""
-    from kiosk import control
+    from kiosk.daemon import control
 
     with site.reporting():
         reply = control.ask(context.obj, "open", actor=site.actor(), reason=reason)
@@ -91,8 +91,8 @@ def _logging_aside() -> Iterator[None]:
 
 
 def _lock_directly(config: Path) -> Answer:
-    from kiosk.devices import make_output
-    from kiosk.settings_file import load_relay_settings
+    from kiosk.daemon.devices import make_output
+    from kiosk.settings.loading import load_relay_settings
 
     with closing(make_output(load_relay_settings(config))) as output:
         return output.lock()
@@ -100,22 +100,22 @@ def _lock_directly(config: Path) -> Answer:
 
 def _open_directly(context: typer.Context, reason: str) -> tuple[Delivery | None, str]:
     """With the door's own gate, for the length of one pulse."""
-    from kiosk.devices import make_output
+    from kiosk.daemon.devices import make_output
     from kiosk.door.gate import Gate
     from kiosk.door.journal import Journal
-    from kiosk.door.latch import Latch
+    from kiosk.door.lock.controller import LockController
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the `with`, which locks
         signal.signal(number, lambda *_: sys.exit(site.REFUSED))
     logging.getLogger("kiosk").setLevel(logging.ERROR)
     with site.opened(context) as (settings, store), ExitStack() as stack:
         journal = Journal(store)
-        latch = Latch(lambda: settings, make_output, journal)
-        for loop in (journal, latch):
+        lock_controller = LockController(lambda: settings, make_output, journal)
+        for loop in (journal, lock_controller):
             loop.start()
             stack.callback(loop.stop)
-        latch.has_turned.wait(latch.patience)
-        decision = Gate(lambda: settings, store, journal, latch).open_once(site.actor(), reason)
+        lock_controller.has_turned.wait(lock_controller.patience)
+        decision = Gate(lambda: settings, store, journal, lock_controller).open_once(site.actor(), reason)
         if decision.opened:
             time.sleep(settings.door.unlock_seconds)
     return decision.delivery, decision.reason

@@ -39,9 +39,9 @@ def evaluate(
     from rich.console import Console
     from rich.progress import Progress
 
-    from kiosk.door.placement import use_one_thread
-    from kiosk.evaluation import experiments, output, scans
+    from kiosk.evaluation import experiments, results, scans
     from kiosk.evaluation.methods import METHODS
+    from kiosk.recognition.placement import use_one_thread
 
     names = [known.name for known in METHODS]
     if unknown := sorted(set(method or ()) - set(names)):
@@ -69,9 +69,9 @@ def evaluate(
         site.fail(str(error), site.MISCONFIGURED)
 
     if as_json:
-        typer.echo(output.as_json(evaluation))
+        typer.echo(results.as_json(evaluation))
     else:
-        output.show(evaluation, Console(width=None if Console().is_terminal else PIPE_WIDTH))
+        results.show(evaluation, Console(width=None if Console().is_terminal else PIPE_WIDTH))
     if out:
         from kiosk.evaluation import report
 

@@ -24,12 +24,12 @@ class Switch(StrEnum):
 @commands.command()
 def lockdown(context: typer.Context, switch: Annotated[Switch | None, typer.Argument()] = None) -> None:
     """Refuse everyone at every door until it is lifted."""
-    from enrollment import state
+    from enrollment.access import lockdown
 
     with site.opened(context) as (_, store):
         if switch:
-            state.set_lockdown(store, site.actor(), switch is Switch.ON)
-        typer.echo("Lockdown is on: everyone is refused." if state.lockdown(store) else "Lockdown is off.")
+            lockdown.switch(store, site.actor(), switch is Switch.ON)
+        typer.echo("Lockdown is on: everyone is refused." if lockdown.is_on(store) else "Lockdown is off.")
 
 
 @group_app.command("set")
@@ -40,7 +40,7 @@ def set_group(
     schedule: Annotated[str | None, typer.Option(metavar="NAME", help="'' for any hour.")] = None,
 ) -> None:
     """Make or change a group. What is not given stays as it is; a new group has every door at any hour."""
-    from enrollment import groups
+    from enrollment.access import groups
     from enrollment.text import fold
 
     with site.opened(context) as (_, store):
@@ -57,7 +57,7 @@ def set_group(
 @group_app.command("remove")
 def remove_group(context: typer.Context, name: str) -> None:
     """Remove a group that has no members."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         groups.delete_group(store, site.actor(), name)
@@ -67,7 +67,7 @@ def remove_group(context: typer.Context, name: str) -> None:
 @group_app.command("list")
 def list_groups(context: typer.Context) -> None:
     """List the groups."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         rows = [(group.name, group.where, group.schedule or "any hour") for group in groups.groups(store)]
@@ -83,7 +83,7 @@ def set_schedule(
     ],
 ) -> None:
     """Make or change a schedule."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         groups.save_schedule(store, site.actor(), name, hours)
@@ -93,7 +93,7 @@ def set_schedule(
 @schedule_app.command("remove")
 def remove_schedule(context: typer.Context, name: str) -> None:
     """Remove a schedule that no group uses."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         groups.delete_schedule(store, site.actor(), name)
@@ -103,7 +103,7 @@ def remove_schedule(context: typer.Context, name: str) -> None:
 @schedule_app.command("list")
 def list_schedules(context: typer.Context) -> None:
     """List the schedules."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         site.table(("Schedule", "Hours"), groups.schedules(store).items())
@@ -112,7 +112,8 @@ def list_schedules(context: typer.Context) -> None:
 @holiday_app.command("add")
 def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Argument()] = "") -> None:
     """Make a day a holiday."""
-    from enrollment import groups, times
+    from enrollment import times
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         groups.add_holiday(store, site.actor(), times.read(date).date(), name)
@@ -122,7 +123,8 @@ def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Ar
 @holiday_app.command("remove")
 def remove_holiday(context: typer.Context, date: str) -> None:
     """Make a holiday an ordinary day."""
-    from enrollment import groups, times
+    from enrollment import times
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         groups.remove_holiday(store, site.actor(), times.read(date).date())
@@ -132,7 +134,7 @@ def remove_holiday(context: typer.Context, date: str) -> None:
 @holiday_app.command("list")
 def list_holidays(context: typer.Context) -> None:
     """List the holidays."""
-    from enrollment import groups
+    from enrollment.access import groups
 
     with site.opened(context) as (_, store):
         site.table(("Date", "Holiday"), groups.holidays(store).items())

@@ -12,10 +12,10 @@ from kiosk.cli import site
 from kiosk.cli.options import Dpi
 
 if TYPE_CHECKING:
-    from enrollment.store import Store
-    from kiosk.door.placement import Sample
-    from kiosk.door.roster import Roster
+    from enrollment.db.store import Store
     from kiosk.matching.threshold import Threshold
+    from kiosk.recognition.placement import Sample
+    from kiosk.recognition.recognizer import Recognizer
     from kiosk.vision.retry import Retry
 
 commands = typer.Typer()
@@ -26,14 +26,14 @@ TASKS = {"identify": "Hand alone (a search of everyone)", "verify": "ID and hand
 @commands.command()
 def identify(context: typer.Context, files: list[Path], dpi: Dpi = None, as_json: site.Json = False) -> None:
     """Say whose hand each image shows. Applies no policy, opens nothing and logs nothing."""
-    from kiosk.door.placement import examine, scan_file, use_one_thread
-    from kiosk.door.roster import Roster
+    from kiosk.recognition.placement import examine, scan_file, use_one_thread
+    from kiosk.recognition.recognizer import Recognizer
 
     use_one_thread()
     with site.opened(context) as (settings, store):
-        roster = Roster.load(store, settings.matching)
+        recognizer = Recognizer.load(store, settings.matching)
         for file in files:
-            answer = _answer(store, roster, examine(scan_file(file, dpi)).reading)
+            answer = _answer(store, recognizer, examine(scan_file(file, dpi)).reading)
             if as_json:
                 typer.echo(json.dumps({"file": str(file), **answer}))
             else:
@@ -49,8 +49,8 @@ def inspect(
     dpi: Dpi = None,
 ) -> None:
     """Draw every stage of normalization for one image."""
-    from enrollment.files import private_file
-    from kiosk.door.placement import examine, scan_file
+    from enrollment.crypto.files import private_file
+    from kiosk.recognition.placement import examine, scan_file
     from kiosk.vision.picture import draw_stages, png
     from kiosk.vision.retry import Retry
 
@@ -70,45 +70,45 @@ def inspect(
 @commands.command()
 def calibrate(context: typer.Context, as_json: site.Json = False) -> None:
     """Show the thresholds in force, what decided them, and their error rates."""
-    from enrollment import people
+    from enrollment.people import people
     from kiosk.cli.refitting import refit_unless_running
-    from kiosk.door.roster import Roster, too_loose
+    from kiosk.recognition.recognizer import Recognizer, too_loose
 
     with site.opened(context) as (settings, store):
         refit_unless_running(context.obj, store)
-        roster = Roster.load(store, settings.matching)
-        unusable = sorted(people.get(store, key).id for key in roster.unusable)
-    gallery, fitted = roster.gallery, len(roster.model.fitted_on)
+        recognizer = Recognizer.load(store, settings.matching)
+        unusable = sorted(people.get(store, key).id for key in recognizer.unusable)
+    gallery, fitted = recognizer.gallery, len(recognizer.model.fitted_on)
     if as_json:
-        for task, threshold in roster.thresholds.items():
+        for task, threshold in recognizer.thresholds.items():
             typer.echo(json.dumps({"task": task, **asdict(threshold)}))
     else:
         typer.echo(
             f"People: {len(gallery.owners)}, with {len(gallery)} scans; calibrated on {fitted} of them."
         )
-        basis = "has a basis" if roster.model.basis else "has no basis yet"
+        basis = "has a basis" if recognizer.model.basis else "has no basis yet"
         typer.echo(f"Matcher: {gallery.matcher}; ICA2 {basis}. A higher threshold is stricter.")
-        for task, threshold in roster.thresholds.items():
+        for task, threshold in recognizer.thresholds.items():
             typer.echo()
             site.table([TASKS[task], ""], _explain(threshold, settings.matching.max_stranger_rate))
     if unusable:
         typer.echo(f"Stored scans cannot be read for: {', '.join(unusable)}. Enrol them anew.", err=True)
-    if problem := too_loose(roster.thresholds):
+    if problem := too_loose(recognizer.thresholds):
         site.fail(problem, site.MISCONFIGURED)
 
 
-def _answer(store: "Store", roster: "Roster", reading: "Sample | Retry") -> dict[str, Any]:
-    from enrollment import people
-    from kiosk.matching.decision import Ambiguous, Match
+def _answer(store: "Store", recognizer: "Recognizer", reading: "Sample | Retry") -> dict[str, Any]:
+    from enrollment.people import people
+    from kiosk.matching.identification import Ambiguous, Match
     from kiosk.vision.retry import Retry
 
     if isinstance(reading, Retry):
         return {"outcome": "retry", "person": None, "score": None, "reason": reading.message}
-    found = roster.caught_up(store).recognize(reading.template)
+    found = recognizer.caught_up(store).recognize(reading.template)
     if isinstance(found, Match):
         owner = people.get(store, found.owner).id
         return {"outcome": "match", "person": owner, "score": found.score, "reason": ""}
-    reason = f"Nobody reaches the threshold of {roster.thresholds['identify'].value:.3f}."
+    reason = f"Nobody reaches the threshold of {recognizer.thresholds['identify'].value:.3f}."
     if isinstance(found, Ambiguous):
         reason = f"It matches both {' and '.join(people.get(store, key).id for key in found.owners)}."
     return {"outcome": "no_match", "person": None, "score": found.score, "reason": reason}

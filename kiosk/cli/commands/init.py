@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kiosk.cli import site
-from kiosk.packaged import packaged_file
+from kiosk.install.packaged import packaged_file
 
 commands = typer.Typer()
 
@@ -15,9 +15,9 @@ commands = typer.Typer()
 @commands.command("init")
 def make_site(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a new site: a config file, a database and its key. Needs no hardware, and overwrites nothing."""
-    from enrollment.files import private_file
-    from enrollment.store import create_store
-    from kiosk.settings_file import load_settings
+    from enrollment.crypto.files import private_file
+    from enrollment.db.store import create_store
+    from kiosk.settings.loading import load_settings
 
     config = folder / "kiosk.toml"
     with site.reporting():

@@ -12,7 +12,7 @@ commands.add_typer(app, name="key")
 @app.command()
 def rotate(context: typer.Context) -> None:
     """Replace the site key. Doors go on working meanwhile."""
-    from enrollment.store import rotate_key
+    from enrollment.db.store import rotate_key
 
     with site.opened(context) as (_, store):
         rotate_key(store, site.actor())

@@ -36,8 +36,11 @@ def log(
     """Show events, oldest first."""
     if context.invoked_subcommand:
         return
-    from enrollment import events, export, people, times
-    from enrollment.actions import Action
+    from enrollment import times
+    from enrollment.log import events
+    from enrollment.log.actions import Action
+    from enrollment.people import people
+    from enrollment.privacy import export
     from kiosk.door.events import Kind, Outcome
 
     known = (*Outcome, *Kind, *Action)
@@ -79,7 +82,7 @@ def log(
 @app.command()
 def verify(context: typer.Context) -> None:
     """Check that no event was edited or removed. Exits 1 if one was."""
-    from enrollment import audit
+    from enrollment.log import audit
 
     with site.opened(context) as (_, store):
         verdict = audit.verify(store)
@@ -101,7 +104,9 @@ def hold(
     person: Annotated[str | None, typer.Option(metavar="ID", help="Keep this person's hands too.")] = None,
 ) -> None:
     """Keep the events of an incident beyond the retention period."""
-    from enrollment import holds, people, times
+    from enrollment import times
+    from enrollment.people import people
+    from enrollment.privacy import holds
 
     with site.opened(context) as (settings, store):
         start = times.parse_moment(since, settings.site.zone)
@@ -113,7 +118,8 @@ def hold(
 @app.command("holds")
 def list_holds(context: typer.Context) -> None:
     """List the holds."""
-    from enrollment import holds, times
+    from enrollment import times
+    from enrollment.privacy import holds
 
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
@@ -127,7 +133,7 @@ def list_holds(context: typer.Context) -> None:
 @app.command()
 def release(context: typer.Context, number: int) -> None:
     """End a hold."""
-    from enrollment import holds
+    from enrollment.privacy import holds
 
     with site.opened(context) as (_, store):
         holds.release(store, site.actor(), number)
@@ -140,7 +146,7 @@ def check_clock(
     confirm: Annotated[bool, typer.Option("--confirm", help="Say that the time is right.")] = False,
 ) -> None:
     """Say whether the site believes this computer's clock. Exits 1 if not."""
-    from enrollment import clock
+    from enrollment.access import clock
 
     with site.opened(context) as (settings, store):
         if confirm:

@@ -12,7 +12,7 @@ import typer
 from kiosk.cli import site
 
 if TYPE_CHECKING:
-    from enrollment.roster import Plan
+    from enrollment.roster.roster import Plan
 
 commands = typer.Typer()
 app = typer.Typer(no_args_is_help=True, help="Add, change, suspend and erase people.")
@@ -48,7 +48,8 @@ def add(
     ] = False,
 ) -> None:
     """Add a person, as yet without a hand."""
-    from enrollment import people, times
+    from enrollment import times
+    from enrollment.people import people
 
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
@@ -75,7 +76,7 @@ def edit(
     groups: Groups = None,
 ) -> None:
     """Change a person. An empty value, such as --until '', clears the field."""
-    from enrollment import people
+    from enrollment.people import people
 
     with site.opened(context) as (settings, store):
         edits = _details(settings.site.zone, valid_from, until, card, groups)
@@ -94,7 +95,9 @@ def list_people(
     as_json: site.Json = False,
 ) -> None:
     """List people by name."""
-    from enrollment import export, people, roster
+    from enrollment.people import people
+    from enrollment.privacy import export
+    from enrollment.roster import roster
 
     with site.opened(context) as (settings, store):
         found = people.search(store, search, limit=None)
@@ -111,7 +114,9 @@ def list_people(
 @app.command()
 def show(context: typer.Context, id: Id) -> None:
     """Show one person."""
-    from enrollment import people, roster, times
+    from enrollment import times
+    from enrollment.people import people
+    from enrollment.roster import roster
 
     with site.opened(context) as (settings, store):
         person, zone = people.by_id(store, id), settings.site.zone
@@ -129,7 +134,7 @@ def show(context: typer.Context, id: Id) -> None:
 @app.command()
 def suspend(context: typer.Context, id: Id) -> None:
     """Refuse a person at every door, from their next attempt."""
-    from enrollment import people
+    from enrollment.people import people
 
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
@@ -140,7 +145,7 @@ def suspend(context: typer.Context, id: Id) -> None:
 @app.command()
 def resume(context: typer.Context, id: Id) -> None:
     """Lift a suspension."""
-    from enrollment import people
+    from enrollment.people import people
 
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
@@ -157,7 +162,7 @@ def pin(
     unblock: Annotated[bool, typer.Option("--unblock", help="Only clear the delay after failures.")] = False,
 ) -> None:
     """Give a person a new random PIN."""
-    from enrollment import people, throttle
+    from enrollment.people import people, throttle
 
     if choose + remove + unblock > 1:
         site.fail("Give only one of --choose, --remove and --unblock.", site.MISCONFIGURED)
@@ -183,7 +188,8 @@ def erase(
     hands_only: Annotated[bool, typer.Option("--hands-only", help="Keep the person and their PIN.")] = False,
 ) -> None:
     """Erase a person for good. Their events stay, under a pseudonym."""
-    from enrollment import erasure, people
+    from enrollment.people import people
+    from enrollment.privacy import erasure
     from kiosk.cli.refitting import refit_unless_running
 
     with site.opened(context) as (_, store):
@@ -214,7 +220,7 @@ def import_roster(
     ] = False,
 ) -> None:
     """Add and update people from a roster file, all or nothing."""
-    from enrollment import roster, spreadsheet
+    from enrollment.roster import roster, spreadsheet
 
     with site.opened(context) as (settings, store), file.open("rb") as stream:
         contents = roster.read(stream.read(spreadsheet.MAX_BYTES + 1), settings.site.zone, date_order)
@@ -234,7 +240,10 @@ def export_people(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new, private file.")] = None,
 ) -> None:
     """Print the roster as CSV or, given an ID, all of that person's data as JSON."""
-    from enrollment import export, files, people, roster
+    from enrollment.crypto import files
+    from enrollment.people import people
+    from enrollment.privacy import export
+    from enrollment.roster import roster
 
     if out and out.exists():
         site.fail(f"{out} exists. Choose another name.")
@@ -257,7 +266,8 @@ def _details(
     zone: tzinfo, valid_from: str | None, until: str | None, card: str | None, groups: list[str] | None
 ) -> dict[str, Any]:
     """The fields that were given; an empty one is cleared."""
-    from enrollment import people, times
+    from enrollment import times
+    from enrollment.people import people
 
     details: dict[str, Any] = {}
     if valid_from is not None:
@@ -272,7 +282,7 @@ def _details(
 
 
 def _show_plan(plan: "Plan", zone: tzinfo, suspend_absent: bool) -> None:
-    from enrollment import roster
+    from enrollment.roster import roster
 
     rows = [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
     rows += [("add", person) for person in plan.added]

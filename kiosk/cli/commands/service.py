@@ -17,7 +17,7 @@ commands = typer.Typer()
 @commands.command()
 def doctor(context: typer.Context) -> None:
     """Check the scanner, relay, store, key, clock and disk. Never unlocks the door."""
-    from kiosk.doctor import Grade, examine, port_lines, scanner_lines
+    from kiosk.install.doctor import Grade, examine, port_lines, scanner_lines
 
     settings = site.load(context)
     well = True
@@ -45,7 +45,7 @@ def install_service(
     ] = None,
 ) -> None:
     """Run this site as a systemd service, now and at every boot."""
-    from kiosk import service
+    from kiosk.install import service
 
     settings = site.load(context)
     program = Path(sys.argv[0]).resolve()

@@ -18,7 +18,7 @@ def add(
     admin: Annotated[bool, typer.Option("--admin", help="The first account always is one.")] = False,
 ) -> None:
     """Add an account. Asks for its password, or reads it from a pipe."""
-    from enrollment import staff
+    from enrollment.people import staff
 
     with site.opened(context) as (_, store):
         added = staff.add(
@@ -30,7 +30,7 @@ def add(
 @app.command()
 def reset(context: typer.Context, login: str) -> None:
     """Set a new password, and log the account out everywhere."""
-    from enrollment import staff
+    from enrollment.people import staff
 
     with site.opened(context) as (_, store):
         staff.reset(store, site.actor(), login, site.ask_secret("New password"))
@@ -40,7 +40,7 @@ def reset(context: typer.Context, login: str) -> None:
 @app.command()
 def remove(context: typer.Context, login: str) -> None:
     """Remove an account."""
-    from enrollment import staff
+    from enrollment.people import staff
 
     with site.opened(context) as (_, store):
         staff.remove(store, site.actor(), login)
@@ -50,7 +50,7 @@ def remove(context: typer.Context, login: str) -> None:
 @app.command("list")
 def list_staff(context: typer.Context) -> None:
     """List the accounts."""
-    from enrollment import staff
+    from enrollment.people import staff
 
     with site.opened(context) as (_, store):
         site.table(("Login", "Role"), ((account.login, account.role) for account in staff.everyone(store)))

@@ -3,95 +3,94 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from enrollment import groups, schedules, times
+from enrollment import times
+from enrollment.access import groups, schedules
+from enrollment.access.groups import Group
+from enrollment.access.schedules import DAY_MINUTES, HOLIDAY, Period
 from enrollment.errors import Refused
-from enrollment.groups import Group
-from enrollment.schedules import DAY_MINUTES, HOLIDAY, Period
 from enrollment.text import fold
-from kiosk.web.desk.visit import AnyStaff, Visit, refusals_on
+from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
 
 router = APIRouter(prefix="/access")
 
 
 @router.get("")
-def rules(visit: AnyStaff) -> Response:
-    hours = groups.schedules(visit.store)
-    return visit.page(
+def rules(desk: AnyStaff) -> Response:
+    hours = groups.schedules(desk.store)
+    return desk.page(
         "access.html",
-        groups=groups.groups(visit.store),
+        groups=groups.groups(desk.store),
         schedules=hours,
         weeks={name: _week(text) for name, text in hours.items()},
-        holidays=groups.holidays(visit.store),
+        holidays=groups.holidays(desk.store),
     )
 
 
 @router.get("/group")
-def group_form(visit: AnyStaff) -> Response:
-    known = {group.name: group for group in groups.groups(visit.store)}
-    return visit.page(
-        "group.html", group=known.get(visit.text("edit")), schedules=groups.schedules(visit.store)
-    )
+def group_form(desk: AnyStaff) -> Response:
+    known = {group.name: group for group in groups.groups(desk.store)}
+    return desk.page("group.html", group=known.get(desk.text("edit")), schedules=groups.schedules(desk.store))
 
 
 @router.post("/group")
 @refusals_on(group_form)
-def save_group(visit: AnyStaff) -> Response:
-    name = _name(visit, [group.name for group in groups.groups(visit.store)])
-    listed = tuple(filter(str.strip, visit.text("doors").splitlines()))
-    if (everywhere := visit.text("where") == "everywhere") and listed:
+def save_group(desk: AnyStaff) -> Response:
+    name = _name(desk, [group.name for group in groups.groups(desk.store)])
+    listed = tuple(filter(str.strip, desk.text("doors").splitlines()))
+    if (everywhere := desk.text("where") == "everywhere") and listed:
         raise Refused("Choose “Only these doors”, or empty the list of doors.")
-    group = Group(name, None if everywhere else listed, visit.text("schedule") or None)
-    groups.save_group(visit.store, visit.actor, group)
-    return visit.done("access", "The group is saved.")
+    group = Group(name, None if everywhere else listed, desk.text("schedule") or None)
+    groups.save_group(desk.store, desk.actor, group)
+    return desk.done("access", "The group is saved.")
 
 
 @router.post("/group/delete")
 @refusals_on(group_form)
-def delete_group(visit: AnyStaff) -> Response:
-    groups.delete_group(visit.store, visit.actor, visit.text("edit"))
-    return visit.done("access", "The group is deleted.")
+def delete_group(desk: AnyStaff) -> Response:
+    groups.delete_group(desk.store, desk.actor, desk.text("edit"))
+    return desk.done("access", "The group is deleted.")
 
 
 @router.get("/schedule")
-def schedule_form(visit: AnyStaff) -> Response:
-    return visit.page("schedule.html", hours=groups.schedules(visit.store).get(visit.text("edit")))
+def schedule_form(desk: AnyStaff) -> Response:
+    return desk.page("schedule.html", hours=groups.schedules(desk.store).get(desk.text("edit")))
 
 
 @router.post("/schedule")
 @refusals_on(schedule_form)
-def save_schedule(visit: AnyStaff) -> Response:
-    name = _name(visit, list(groups.schedules(visit.store)))
-    groups.save_schedule(visit.store, visit.actor, name, visit.text("hours"))
-    return visit.done("access", "The schedule is saved.")
+def save_schedule(desk: AnyStaff) -> Response:
+    name = _name(desk, list(groups.schedules(desk.store)))
+    groups.save_schedule(desk.store, desk.actor, name, desk.text("hours"))
+    return desk.done("access", "The schedule is saved.")
 
 
 @router.post("/schedule/delete")
 @refusals_on(schedule_form)
-def delete_schedule(visit: AnyStaff) -> Response:
-    groups.delete_schedule(visit.store, visit.actor, visit.text("edit"))
-    return visit.done("access", "The schedule is deleted.")
+def delete_schedule(desk: AnyStaff) -> Response:
+    groups.delete_schedule(desk.store, desk.actor, desk.text("edit"))
+    return desk.done("access", "The schedule is deleted.")
 
 
 @router.post("/holiday")
 @refusals_on(rules)
-def add_holiday(visit: AnyStaff) -> Response:
-    groups.add_holiday(visit.store, visit.actor, times.read(visit.text("day")).date(), visit.text("name"))
-    return visit.done("access", "The holiday is added.")
+def add_holiday(desk: AnyStaff) -> Response:
+    groups.add_holiday(desk.store, desk.actor, times.read(desk.text("day")).date(), desk.text("name"))
+    return desk.done("access", "The holiday is added.")
 
 
 @router.post("/holiday/delete")
 @refusals_on(rules)
-def remove_holiday(visit: AnyStaff) -> Response:
-    groups.remove_holiday(visit.store, visit.actor, times.read(visit.text("holiday")).date())
-    return visit.done("access", "The holiday is removed.")
+def remove_holiday(desk: AnyStaff) -> Response:
+    groups.remove_holiday(desk.store, desk.actor, times.read(desk.text("holiday")).date())
+    return desk.done("access", "The holiday is removed.")
 
 
-def _name(visit: Visit, taken: list[str]) -> str:
+def _name(desk: DeskRequest, taken: list[str]) -> str:
     """The store saves over a name that exists, which a form headed "New" must not do."""
-    name = visit.text("name")
+    name = desk.text("name")
     if name and fold(name) in map(fold, taken):
         raise Refused(f"{name!r} exists already. Edit that one, or choose another name.")
-    return visit.text("edit") or name
+    return desk.text("edit") or name
 
 
 def _week(hours: str) -> list[Period]:

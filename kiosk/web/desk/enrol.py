@@ -3,71 +3,72 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from enrollment import consent, groups, people
+from enrollment.access import groups
 from enrollment.errors import NotFound, Refused
-from enrollment.people import Person
+from enrollment.people import consent, people
+from enrollment.people.people import Person
 from enrollment.text import MAX_ID_LENGTH, checked
-from kiosk.door.enrolling import PLACEMENTS
-from kiosk.web.desk.sitting import Sitting
-from kiosk.web.desk.visit import AnyStaff, Visit, refusals_on
+from kiosk.web.desk.enrolment_session import EnrolmentSession
+from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
+from kiosk.workflows.enrolling import PLACEMENTS
 
 router = APIRouter(prefix="/enrol")
 
 
 @router.get("")
-def consent_form(visit: AnyStaff) -> Response:
-    notice = visit.door.settings.site.consent_notice
-    return visit.page(
+def consent_form(desk: AnyStaff) -> Response:
+    notice = desk.door.settings.site.consent_notice
+    return desk.page(
         "enrol_consent.html",
-        person=_chosen(visit),
-        groups=groups.groups(visit.store),
+        person=_chosen(desk),
+        groups=groups.groups(desk.store),
         consent_notice=notice,
         version=consent.version(notice),
-        unfinished=_sitting(visit),
+        unfinished=_sitting(desk),
     )
 
 
 @router.post("")
 @refusals_on(consent_form)
-def begin(visit: AnyStaff) -> Response:
-    notice, person = visit.door.settings.site.consent_notice, _chosen(visit)
-    if visit.text("agreed") != consent.version(notice):
+def begin(desk: AnyStaff) -> Response:
+    notice, person = desk.door.settings.site.consent_notice, _chosen(desk)
+    if desk.text("agreed") != consent.version(notice):
         raise Refused("Nobody is enrolled without consent. Let them read this notice, then tick the box.")
-    sitting = Sitting(
-        visit.door,
-        visit.actor,
+    sitting = EnrolmentSession(
+        desk.door,
+        desk.actor,
         key=person.key if person else None,
-        id=person.id if person else checked(visit.text("id"), "ID", MAX_ID_LENGTH),
-        name=person.name if person else checked(visit.text("name"), "name", required=False),
-        groups=visit.texts("groups"),
+        id=person.id if person else checked(desk.text("id"), "ID", MAX_ID_LENGTH),
+        name=person.name if person else checked(desk.text("name"), "name", required=False),
+        groups=desk.texts("groups"),
         notice=notice,
-        replacing=bool(visit.text("replace")),
+        replacing=bool(desk.text("replace")),
     )
     sitting.person()  # refuses an ID that is taken, before anyone scans
-    end_sitting(visit)
+    end_sitting(desk)
     sitting.take_scanner()
-    visit.site.handover.leave(visit.session, sitting)
-    return visit.done("enrol/hand")
+    desk.site.stash.leave(desk.session, sitting)
+    return desk.done("enrol/hand")
 
 
 @router.get("/hand")
-def placements(visit: AnyStaff) -> Response:
-    if not (sitting := _sitting(visit)):
-        return visit.done("enrol")
-    return visit.page("enrol_hand.html", sitting=sitting, placements=PLACEMENTS)
+def placements(desk: AnyStaff) -> Response:
+    if not (sitting := _sitting(desk)):
+        return desk.done("enrol")
+    return desk.page("enrol_hand.html", sitting=sitting, placements=PLACEMENTS)
 
 
 @router.post("/scan")
 @refusals_on(placements)
-def scan(visit: AnyStaff) -> Response:
-    if sitting := _sitting(visit):
+def scan(desk: AnyStaff) -> Response:
+    if sitting := _sitting(desk):
         sitting.scan()
-    return visit.done("enrol/hand")
+    return desk.done("enrol/hand")
 
 
 @router.get("/pictures/{name}")
-def picture(visit: AnyStaff, name: str) -> Response:
-    sitting = _sitting(visit)
+def picture(desk: AnyStaff, name: str) -> Response:
+    sitting = _sitting(desk)
     for shot in (*sitting.shots, sitting.trial) if sitting else ():
         if shot and shot.name == name:
             return Response(shot.picture, media_type="image/png")
@@ -75,22 +76,22 @@ def picture(visit: AnyStaff, name: str) -> Response:
 
 
 @router.post("/end")
-def end(visit: AnyStaff) -> Response:
-    sitting = end_sitting(visit)
+def end(desk: AnyStaff) -> Response:
+    sitting = end_sitting(desk)
     if sitting and sitting.enrolled_side:
-        return visit.done(f"people/{sitting.key}", f"Their {sitting.enrolled_side} hand is enrolled.")
-    return visit.done("people", "Enrolment was cancelled, and its scans are discarded.")
+        return desk.done(f"people/{sitting.key}", f"Their {sitting.enrolled_side} hand is enrolled.")
+    return desk.done("people", "Enrolment was cancelled, and its scans are discarded.")
 
 
-def _chosen(visit: Visit) -> Person | None:
-    return people.get(visit.store, visit.text("person")) if visit.text("person") else None
+def _chosen(desk: DeskRequest) -> Person | None:
+    return people.get(desk.store, desk.text("person")) if desk.text("person") else None
 
 
-def _sitting(visit: Visit) -> Sitting | None:
-    return visit.site.handover.peek(visit.session, Sitting)
+def _sitting(desk: DeskRequest) -> EnrolmentSession | None:
+    return desk.site.stash.peek(desk.session, EnrolmentSession)
 
 
-def end_sitting(visit: Visit) -> Sitting | None:
-    if sitting := visit.site.handover.take(visit.session, Sitting):
+def end_sitting(desk: DeskRequest) -> EnrolmentSession | None:
+    if sitting := desk.site.stash.take(desk.session, EnrolmentSession):
         sitting.end()
     return sitting

@@ -8,12 +8,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request
 from starlette.responses import RedirectResponse, Response
 
-from enrollment import staff
 from enrollment.errors import Refused
+from enrollment.people import staff
+from kiosk.web.context import ThisContext, WebContext
 from kiosk.web.desk.enrol import end_sitting
-from kiosk.web.desk.visit import COOKIE, AnyStaff, refusals_on
+from kiosk.web.desk.request import COOKIE, AnyStaff, refusals_on
 from kiosk.web.pages import render
-from kiosk.web.site import Site, ThisSite
 
 DESK_PAGE = re.compile(r"/desk/[a-z0-9/-]*")
 # A password hash takes tens of megabytes and a whole core, which the door needs more.
@@ -29,13 +29,13 @@ def ask_first(request: Request) -> Response:
 
 
 @router.get("/login")
-def login_page(site: ThisSite, then: str = "") -> Response:
+def login_page(site: ThisContext, then: str = "") -> Response:
     return _page(site, then)
 
 
 @router.post("/login")
 def log_in(
-    request: Request, site: ThisSite, login: Field = "", password: Field = "", then: Field = ""
+    request: Request, site: ThisContext, login: Field = "", password: Field = "", then: Field = ""
 ) -> Response:
     try:
         with ONE_AT_A_TIME:
@@ -49,30 +49,30 @@ def log_in(
 
 
 @router.post("/logout")
-def log_out(visit: AnyStaff) -> Response:
-    end_sitting(visit)
-    staff.log_out(visit.store, visit.session)
-    response = visit.done("login")
+def log_out(desk: AnyStaff) -> Response:
+    end_sitting(desk)
+    staff.log_out(desk.store, desk.session)
+    response = desk.done("login")
     response.delete_cookie(COOKIE, path="/desk")
     return response
 
 
 @router.get("/password")
-def password_page(visit: AnyStaff) -> Response:
-    return visit.page("password.html", shortest=staff.MIN_PASSWORD_LENGTH)
+def password_page(desk: AnyStaff) -> Response:
+    return desk.page("password.html", shortest=staff.MIN_PASSWORD_LENGTH)
 
 
 @router.post("/password")
 @refusals_on(password_page)
-def change_password(visit: AnyStaff) -> Response:
-    if visit.text("new_password") != visit.text("repeated_password"):
+def change_password(desk: AnyStaff) -> Response:
+    if desk.text("new_password") != desk.text("repeated_password"):
         raise Refused("The two new passwords differ.")
-    staff.log_in(visit.store, visit.actor, visit.text("password"))
-    staff.reset(visit.store, visit.actor, visit.actor, visit.text("new_password"))
-    return visit.done("login")
+    staff.log_in(desk.store, desk.actor, desk.text("password"))
+    staff.reset(desk.store, desk.actor, desk.actor, desk.text("new_password"))
+    return desk.done("login")
 
 
-def _page(site: Site, then: str, login: str = "", error: str = "") -> Response:
+def _page(site: WebContext, then: str, login: str = "", error: str = "") -> Response:
     context = {
         "then": then,
         "login": login,

@@ -8,12 +8,16 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from enrollment import erasure, events, export, groups, people, roster, throttle
-from enrollment.actions import Action
+from enrollment.access import groups
 from enrollment.errors import Refused
-from enrollment.people import Person
+from enrollment.log import events
+from enrollment.log.actions import Action
+from enrollment.people import people, throttle
+from enrollment.people.people import Person
+from enrollment.privacy import erasure, export
+from enrollment.roster import roster
 from enrollment.text import fold
-from kiosk.web.desk.visit import Admin, AnyStaff, Visit, download, refusals_on
+from kiosk.web.desk.request import Admin, AnyStaff, DeskRequest, download, refusals_on
 
 PAGE_SIZE = 25
 LAST_PAGE = 10**6
@@ -25,135 +29,135 @@ router = APIRouter(prefix="/people")
 
 
 @router.get("")
-def everyone(visit: AnyStaff, page: int = 1) -> Response:
+def everyone(desk: AnyStaff, page: int = 1) -> Response:
     page = min(max(page, 1), LAST_PAGE)
-    found = people.search(visit.store, visit.text("q"), (page - 1) * PAGE_SIZE, PAGE_SIZE + 1)
+    found = people.search(desk.store, desk.text("q"), (page - 1) * PAGE_SIZE, PAGE_SIZE + 1)
     more = len(found) > PAGE_SIZE
-    total = people.count(visit.store)
-    return visit.page("people.html", people=found[:PAGE_SIZE], page=page, more=more, total=total)
+    total = people.count(desk.store)
+    return desk.page("people.html", people=found[:PAGE_SIZE], page=page, more=more, total=total)
 
 
 @router.post("/export")
-def export_roster(visit: Admin) -> Response:
-    events.record(visit.store, Action.ROSTER_EXPORTED, actor=visit.actor)
-    return download("roster.csv", "text/csv", roster.csv_lines(visit.store, visit.zone))
+def export_roster(desk: Admin) -> Response:
+    events.record(desk.store, Action.ROSTER_EXPORTED, actor=desk.actor)
+    return download("roster.csv", "text/csv", roster.csv_lines(desk.store, desk.zone))
 
 
 @router.get("/new")
-def newcomer_form(visit: AnyStaff) -> Response:
-    return visit.page("person_new.html", visitor=False, groups=groups.groups(visit.store))
+def newcomer_form(desk: AnyStaff) -> Response:
+    return desk.page("person_new.html", visitor=False, groups=groups.groups(desk.store))
 
 
 @router.post("/new")
 @refusals_on(newcomer_form)
-def add(visit: AnyStaff) -> Response:
-    details = _typed(visit)
-    person = people.add(visit.store, visit.actor, details.pop("id"), **details)
-    return _back(visit, person.key, "Added. To enter, they need a hand or a PIN.")
+def add(desk: AnyStaff) -> Response:
+    details = _typed(desk)
+    person = people.add(desk.store, desk.actor, details.pop("id"), **details)
+    return _back(desk, person.key, "Added. To enter, they need a hand or a PIN.")
 
 
 @router.get("/visitor")
-def visitor_form(visit: AnyStaff) -> Response:
-    return visit.page("person_new.html", visitor=True, groups=groups.groups(visit.store))
+def visitor_form(desk: AnyStaff) -> Response:
+    return desk.page("person_new.html", visitor=True, groups=groups.groups(desk.store))
 
 
 @router.post("/visitor")
 @refusals_on(visitor_form)
-def add_visitor(visit: AnyStaff) -> Response:
-    details = _typed(visit)
-    visitor, pin = people.add_visitor(visit.store, visit.actor, details.pop("name"), visit.zone, **details)
-    return _back(visit, visitor.key, "Give the visitor this ID and PIN.", pin)
+def add_visitor(desk: AnyStaff) -> Response:
+    details = _typed(desk)
+    visitor, pin = people.add_visitor(desk.store, desk.actor, details.pop("name"), desk.zone, **details)
+    return _back(desk, visitor.key, "Give the visitor this ID and PIN.", pin)
 
 
 @router.get("/{key}")
-def person_page(visit: AnyStaff, key: str) -> Response:
-    person = people.get(visit.store, key)
-    return visit.page(
+def person_page(desk: AnyStaff, key: str) -> Response:
+    person = people.get(desk.store, key)
+    return desk.page(
         "person.html",
         person=person,
-        shown=_shown(person, visit.zone),
-        groups=groups.groups(visit.store),
-        delay=math.ceil(throttle.wait(visit.store, person.id)),
-        events=events.page(visit.store, events.Filter(person=key), limit=RECENT_EVENTS),
+        shown=_shown(person, desk.zone),
+        groups=groups.groups(desk.store),
+        delay=math.ceil(throttle.wait(desk.store, person.id)),
+        events=events.page(desk.store, events.Filter(person=key), limit=RECENT_EVENTS),
     )
 
 
 @router.post("/{key}/edit")
 @refusals_on(person_page)
-def edit(visit: AnyStaff, key: str) -> Response:
+def edit(desk: AnyStaff, key: str) -> Response:
     """Only what was changed on the form is saved, so that an old tab cannot undo a colleague's work."""
-    changed = [name for name in FIELDS if set(visit.texts(name)) != set(visit.texts(f"was_{name}"))]
-    typed = _typed(visit)
-    people.edit(visit.store, visit.actor, key, **{name: typed[name] for name in changed})
-    return _back(visit, key, "Saved.")
+    changed = [name for name in FIELDS if set(desk.texts(name)) != set(desk.texts(f"was_{name}"))]
+    typed = _typed(desk)
+    people.edit(desk.store, desk.actor, key, **{name: typed[name] for name in changed})
+    return _back(desk, key, "Saved.")
 
 
 @router.post("/{key}/suspend")
-def suspend(visit: AnyStaff, key: str) -> Response:
-    people.suspend(visit.store, visit.actor, key)
-    return _back(visit, key, "Suspended. Every door refuses them from now on.")
+def suspend(desk: AnyStaff, key: str) -> Response:
+    people.suspend(desk.store, desk.actor, key)
+    return _back(desk, key, "Suspended. Every door refuses them from now on.")
 
 
 @router.post("/{key}/resume")
-def resume(visit: AnyStaff, key: str) -> Response:
-    people.resume(visit.store, visit.actor, key)
-    return _back(visit, key, "The suspension is lifted.")
+def resume(desk: AnyStaff, key: str) -> Response:
+    people.resume(desk.store, desk.actor, key)
+    return _back(desk, key, "The suspension is lifted.")
 
 
 @router.post("/{key}/pin")
 @refusals_on(person_page)
-def set_pin(visit: AnyStaff, key: str) -> Response:
-    chosen = visit.text("pin").strip()
+def set_pin(desk: AnyStaff, key: str) -> Response:
+    chosen = desk.text("pin").strip()
     pin = chosen or people.random_pin()
-    people.set_pin(visit.store, visit.actor, key, pin)
-    return _back(visit, key, "The PIN is set.", "" if chosen else pin)
+    people.set_pin(desk.store, desk.actor, key, pin)
+    return _back(desk, key, "The PIN is set.", "" if chosen else pin)
 
 
 @router.post("/{key}/pin/remove")
-def remove_pin(visit: AnyStaff, key: str) -> Response:
-    people.set_pin(visit.store, visit.actor, key, None)
-    return _back(visit, key, "The PIN is removed.")
+def remove_pin(desk: AnyStaff, key: str) -> Response:
+    people.set_pin(desk.store, desk.actor, key, None)
+    return _back(desk, key, "The PIN is removed.")
 
 
 @router.post("/{key}/clear-delay")
-def clear_delay(visit: AnyStaff, key: str) -> Response:
-    throttle.clear(visit.store, visit.actor, people.get(visit.store, key).id)
-    return _back(visit, key, "They can try again at once.")
+def clear_delay(desk: AnyStaff, key: str) -> Response:
+    throttle.clear(desk.store, desk.actor, people.get(desk.store, key).id)
+    return _back(desk, key, "They can try again at once.")
 
 
 @router.post("/{key}/export")
-def export_person(visit: Admin, key: str) -> Response:
-    data = export.person_data(visit.store, visit.actor, key)
+def export_person(desk: Admin, key: str) -> Response:
+    data = export.person_data(desk.store, desk.actor, key)
     return download(f"person-{data['person']['id']}.json", "application/json", [json.dumps(data, indent=2)])
 
 
 @router.post("/{key}/erase-hands")
-def erase_hands(visit: Admin, key: str) -> Response:
-    wiped = erasure.destroy_hands(visit.store, visit.actor, key)
-    return _back(visit, key, "Their hands and their consent are erased." + ("" if wiped else STILL_WIPING))
+def erase_hands(desk: Admin, key: str) -> Response:
+    wiped = erasure.destroy_hands(desk.store, desk.actor, key)
+    return _back(desk, key, "Their hands and their consent are erased." + ("" if wiped else STILL_WIPING))
 
 
 @router.post("/{key}/erase")
 @refusals_on(person_page)
-def erase(visit: Admin, key: str) -> Response:
-    if fold(visit.text("confirm")) != fold(people.get(visit.store, key).id):
+def erase(desk: Admin, key: str) -> Response:
+    if fold(desk.text("confirm")) != fold(people.get(desk.store, key).id):
         raise Refused("Nobody was erased: the ID that you typed is not this person's.")
-    wiped = erasure.erase(visit.store, visit.actor, key)
-    return visit.done("people", "The person is erased." + ("" if wiped else STILL_WIPING))
+    wiped = erasure.erase(desk.store, desk.actor, key)
+    return desk.done("people", "The person is erased." + ("" if wiped else STILL_WIPING))
 
 
-def _back(visit: Visit, key: str, message: str, pin: str = "") -> Response:
-    return visit.done(f"people/{key}", message, pin)
+def _back(desk: DeskRequest, key: str, message: str, pin: str = "") -> Response:
+    return desk.done(f"people/{key}", message, pin)
 
 
-def _typed(visit: Visit) -> dict[str, Any]:
+def _typed(desk: DeskRequest) -> dict[str, Any]:
     return {
-        "id": visit.text("id").strip(),
-        "name": visit.text("name"),
-        "valid_from": visit.moment("valid_from"),
-        "valid_until": visit.moment("valid_until", end=True),
-        "card": people.card_number(visit.text("card")) if visit.text("card").strip() else None,
-        "groups": visit.texts("groups"),
+        "id": desk.text("id").strip(),
+        "name": desk.text("name"),
+        "valid_from": desk.moment("valid_from"),
+        "valid_until": desk.moment("valid_until", end=True),
+        "card": people.card_number(desk.text("card")) if desk.text("card").strip() else None,
+        "groups": desk.texts("groups"),
     }
 
 

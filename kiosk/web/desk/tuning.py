@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from enrollment.errors import Refused
-from kiosk.door.roster import Roster
 from kiosk.matching.model import Task
 from kiosk.matching.threshold import Threshold, choose_threshold
-from kiosk.settings import MatchingSettings
-from kiosk.web import charts
-from kiosk.web.desk.visit import Admin, Visit
+from kiosk.recognition.recognizer import Recognizer
+from kiosk.settings.sections import MatchingSettings
+from kiosk.web.desk import charts
+from kiosk.web.desk.request import Admin, DeskRequest
 
 SETTING: dict[Task, str] = {"identify": "threshold", "verify": "verify_threshold"}
 WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,2}([, .][0-9]{3}){1,5}|[1-9][0-9]{0,17}")
@@ -32,33 +32,33 @@ class WhatIf:
 
 
 @router.get("")
-def tuning(visit: Admin) -> Response:
-    settings, roster = visit.door.settings, visit.door.roster()
-    asked = visit.text("mode") or settings.door.mode
+def tuning(desk: Admin) -> Response:
+    settings, recognizer = desk.door.settings, desk.door.recognizer()
+    asked = desk.text("mode") or settings.door.mode
     task: Task = "identify" if asked == "hand" else "verify"
-    in_force, what_if = roster.thresholds[task], None
-    if "one_in" in visit.sent:
+    in_force, what_if = recognizer.thresholds[task], None
+    if "one_in" in desk.sent:
         try:
-            what_if = _what_if(visit, roster, task)
+            what_if = _what_if(desk, recognizer, task)
         except Refused as refusal:
-            visit = replace(visit, error=str(refusal))
-    curves = roster.model.curves(roster.gallery.matcher, task)
-    return visit.page(
+            desk = replace(desk, error=str(refusal))
+    curves = recognizer.model.curves(recognizer.gallery.matcher, task)
+    return desk.page(
         "tuning.html",
         task=task,
         settings=settings,
         configured=getattr(settings.matching, SETTING[task]),
-        enrolled=len(roster.gallery.owners),
+        enrolled=len(recognizer.gallery.owners),
         in_force=in_force,
         what_if=what_if,
         curves=curves,
         charts=charts.draw(curves, [in_force.value, (what_if.threshold if what_if else in_force).value]),
-        health=visit.door.health(),
+        health=desk.door.health(),
     )
 
 
-def _what_if(visit: Visit, roster: Roster, task: Task) -> WhatIf:
-    one_in, typed = visit.text("one_in").strip(), visit.text("threshold").strip().lower()
+def _what_if(desk: DeskRequest, recognizer: Recognizer, task: Task) -> WhatIf:
+    one_in, typed = desk.text("one_in").strip(), desk.text("threshold").strip().lower()
     if not WHOLE_NUMBER.fullmatch(one_in):
         raise Refused(ADVICE["max_stranger_rate"])
     rate = float(f"{1 / int(re.sub('[^0-9]', '', one_in)):.3g}")
@@ -71,6 +71,6 @@ def _what_if(visit: Visit, roster: Roster, task: Task) -> WhatIf:
         raise Refused(ADVICE["threshold"]) from None
     value = '"eer"' if tried.threshold == "eer" else tried.threshold
     return WhatIf(
-        choose_threshold(roster.gallery, roster.model, task, tried.threshold, rate),
+        choose_threshold(recognizer.gallery, recognizer.model, task, tried.threshold, rate),
         ["[matching]", f"{SETTING[task]} = {value}", f"max_stranger_rate = {rate:.15f}".rstrip("0")],
     )

@@ -1,0 +1,1 @@
+"""What releases the lock: relay boards, or an access panel."""

@@ -1,0 +1,1 @@
+"""Where scans come from: what a scanner can do, image files, a folder, and SANE."""

@@ -1,0 +1,1 @@
+"""A SANE scanner, run in a child process with a deadline."""

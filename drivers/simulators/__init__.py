@@ -1,0 +1,1 @@
+"""Boards on pseudo-terminals, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Who may enter where and when: groups, schedules, the lockdown and the clock."""

@@ -1,0 +1,82 @@
+"""Whether to believe this computer's clock.
+
+The site remembers the latest time that it believed. A clock behind that is wrong. A clock far ahead of it
+has jumped, or the site was switched off, and nothing here can tell which. So a gap has to be earned: the
+longer it is, the longer the clock must run before it is believed. A clock that is wrong for a while and
+then put right therefore leaves no trace.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import select
+
+from enrollment.db.schema import site
+from enrollment.db.store import Store, Transaction
+from enrollment.errors import Refused
+from enrollment.log.actions import Action
+
+EARLIEST = datetime(2025, 1, 1, tzinfo=UTC)  # before the first release, so only an unset clock is earlier
+TOLERANCE = timedelta(minutes=10)  # for time service corrections, and between the doors of one site
+# A weekend's gap is earned in 6 hours of running. A jump of three years would take over three months.
+GAP_PER_RUNNING_SECOND = timedelta(seconds=10)
+
+
+@dataclass(frozen=True)
+class ClockState:
+    now: datetime
+    trusted: datetime
+
+    @property
+    def behind(self) -> bool:
+        return self.now < max(self.trusted - TOLERANCE, EARLIEST)
+
+    @property
+    def ahead(self) -> bool:
+        return not self.behind and self.now > self.trusted + TOLERANCE
+
+    @property
+    def problem(self) -> str | None:
+        reads = f"The clock reads {self.now:%Y-%m-%d %H:%M} UTC"
+        mend = "Set the clock or, if it is right, run `hand-kiosk clock --confirm`."
+        if self.now < EARLIEST:
+            return f"{reads}, so it was never set. Set it, and fit a clock battery."
+        if self.behind:
+            return f"{reads}, but it was already {self.trusted:%Y-%m-%d %H:%M}. {mend}"
+        if self.ahead:
+            return f"{reads}, and was last checked at {self.trusted:%Y-%m-%d %H:%M}; retention waits. {mend}"
+        return None
+
+
+def check(store: Store) -> ClockState:
+    with store.reading() as tx:
+        return state(tx)
+
+
+def tick(store: Store, elapsed: float) -> ClockState:
+    """Call about once a minute, with the monotonic seconds since the last call."""
+    with store.writing() as tx:
+        trusted, steady = tx.db.execute(select(site.c.trusted_time, site.c.steady_seconds)).one()
+        steady += elapsed
+        if tx.now - trusted > TOLERANCE + steady * GAP_PER_RUNNING_SECOND:
+            tx.db.execute(site.update().values(steady_seconds=steady))
+        elif tx.now >= trusted:
+            _believe(tx)
+        return state(tx)
+
+
+def confirm(store: Store, actor: str) -> None:
+    """Somebody has checked the clock against the real time."""
+    with store.writing(actor) as tx:
+        if tx.now < EARLIEST:
+            raise Refused(state(tx).problem)
+        _believe(tx)
+        tx.log(Action.CLOCK_CONFIRMED)
+
+
+def state(tx: Transaction) -> ClockState:
+    return ClockState(tx.now, tx.db.execute(select(site.c.trusted_time)).scalar_one())
+
+
+def _believe(tx: Transaction) -> None:
+    tx.db.execute(site.update().values(trusted_time=tx.now, steady_seconds=0))

@@ -1,0 +1,1 @@
+"""Reference scans, templates and the fitted model, all encrypted."""

@@ -1,0 +1,1 @@
+"""Keys, password hashes and private files."""

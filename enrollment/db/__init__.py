@@ -1,0 +1,1 @@
+"""The store, its tables and migrations, on SQLite and PostgreSQL."""

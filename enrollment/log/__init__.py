@@ -1,0 +1,1 @@
+"""The event log: its catalogue, hash chains, queries and verification."""

@@ -1,0 +1,99 @@
+"""The keyed hash chain that makes each door's events tamper-evident.
+
+An event's signature covers the link before it. A link is a keyed hash of the previous signature, and only
+the newest is stored, as the chain's head. So without the key, a head cannot be wound back to hide the newest
+events: the next event would be chained to a link that verification does not arrive at.
+"""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from enrollment.crypto.keys import DataKey
+from enrollment.db.schema import chains, events, microseconds, site
+from enrollment.text import MAX_NOTE_LENGTH, printable
+
+SIGNED_COLUMNS = ("door", "sequence", "attempt", "kind", "actor", "person", "other", "score", "reason")
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    """An event on its way into the log."""
+
+    time: datetime
+    kind: str
+    actor: str | None = None
+    attempt: str | None = None
+    person: str | None = None
+    other: str | None = None
+    score: float | None = None
+    reason: str = ""  # the program's own words, never a name or an ID
+    note: str = ""  # anything that somebody typed: encrypted, and redacted by erasure
+
+
+def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry]) -> None:
+    head = db.execute(select(chains.c.sequence, chains.c.link).where(chains.c.door == door)).first()
+    sequence, previous = head or _start(db, key, door)
+    # If a head was wound back, logging goes on past the events that are there, and verification tells.
+    newest = select(func.max(events.c.sequence)).where(events.c.door == door).scalar_subquery()
+    last_id, last_sequence = db.execute(select(func.max(events.c.id), newest)).one()
+    sequence = max(sequence, last_sequence or 0)
+    rows = []
+    for event_id, entry in enumerate(entries, (last_id or 0) + 1):
+        sequence += 1
+        row: dict[str, Any] = vars(entry) | {
+            "id": event_id,
+            "door": door,
+            "sequence": sequence,
+            "score": _storable(entry.score),
+            "reason": printable(" ".join(entry.reason.split()))[:MAX_NOTE_LENGTH],
+            "note": seal_note(key, entry.note, door, sequence) if entry.note else None,
+        }
+        row["signature"] = signature(key, previous, row)
+        previous = link(key, door, sequence, row["signature"])
+        rows.append(row)
+    db.execute(events.insert(), rows)
+    db.execute(chains.update().where(chains.c.door == door).values(sequence=sequence, link=previous))
+
+
+def signature(key: DataKey, previous_link: bytes, event: Mapping[Any, Any]) -> bytes:
+    """Covers that there is a note, but not its words, which erasure may redact. Its seal protects those."""
+    fields = [event[column] for column in SIGNED_COLUMNS]
+    return key.sign("event", previous_link, microseconds(event["time"]), event["note"] is not None, *fields)
+
+
+def link(key: DataKey, door: str, sequence: int, signed: bytes) -> bytes:
+    return key.sign("link", door, sequence, signed)
+
+
+def chains_signature(db: Connection, key: DataKey) -> bytes:
+    """Covers which chains there are, so that none can vanish whole."""
+    return key.sign("chains", *sorted(db.scalars(select(chains.c.origin))))
+
+
+def seal_note(key: DataKey, note: str, door: str, sequence: int) -> bytes:
+    return key.seal(printable(" ".join(note.split())).encode(), "note", door, sequence)
+
+
+def read_note(key: DataKey, sealed: bytes | None, door: str, sequence: int) -> str:
+    return "" if sealed is None else key.unseal(sealed, "note", door, sequence).decode()
+
+
+def _start(db: Connection, key: DataKey, door: str) -> tuple[int, bytes]:
+    intact = db.scalar(select(site.c.chains_signature)) == chains_signature(db, key)
+    origin = os.urandom(16)
+    first_link = link(key, door, 0, origin)
+    db.execute(chains.insert().values(door=door, origin=origin, sequence=0, link=first_link))
+    if intact:
+        db.execute(site.update().values(chains_signature=chains_signature(db, key)))
+    return 0, first_link
+
+
+def _storable(score: float | None) -> float | None:
+    """SQLite returns neither NaN nor a negative zero as it got them, which would break the signature."""
+    return float(score) + 0.0 if score is not None and math.isfinite(score) else None

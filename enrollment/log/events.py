@@ -1,0 +1,192 @@
+"""Writing to the event log, and reading it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, select, true, tuple_
+
+from enrollment.db.schema import events, people, site
+from enrollment.db.store import Store, Transaction
+from enrollment.errors import Damaged, Refused
+from enrollment.log import chain
+from enrollment.roster import spreadsheet
+from enrollment.text import printable
+
+GRANTED = "granted"
+STREAM_BATCH = 1000
+CSV_HEADER = ("Time", "Door", "Event", "ID", "Name", "Also matched", "Score", "Reason", "Actor", "Attempt")
+
+
+@dataclass(frozen=True)
+class LoggedEvent:
+    """An entry of the log. IDs and names come from today's roster; someone erased has only a pseudonym."""
+
+    id: int
+    time: datetime
+    door: str
+    attempt: str | None
+    kind: str
+    actor: str | None
+    person: str | None
+    other: str | None  # the second person, when a hand matched two
+    score: float | None
+    reason: str
+    note: str
+    person_id: str | None
+    person_name: str | None
+    other_id: str | None
+
+    @property
+    def who(self) -> str:
+        first = f"{self.person_name} ({self.person_id})" if self.person_name else self.person_id
+        return " and ".join(filter(None, (first, self.other_id)))
+
+    @property
+    def explanation(self) -> str:
+        return ": ".join(filter(None, (self.reason, self.note)))
+
+
+@dataclass(frozen=True)
+class Filter:
+    person: str | None = None  # a key
+    kinds: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None  # exclusive
+    door: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.until <= self.since:
+            raise Refused("The period ends before it starts.")
+
+
+EVERYTHING = Filter()
+Position = tuple[datetime, int]  # an event's time and id
+
+
+def pseudonym(key: str) -> str:
+    return f"erased-{key[:8]}"
+
+
+def record(
+    store: Store,
+    kind: str,
+    *,
+    attempt: str | None = None,
+    person: str | None = None,
+    other: str | None = None,
+    score: float | None = None,
+    reason: str = "",
+    note: str = "",
+    actor: str | None = None,
+) -> None:
+    """Log an event durably. `reason` is the program's own words; whatever somebody typed goes in `note`."""
+    with store.writing(actor) as tx:
+        tx.log(kind, attempt=attempt, person=person, other=other, score=score, reason=reason, note=note)
+        if kind == GRANTED and person:
+            # A clock that has fallen behind must not make a regular look long gone.
+            used = max(tx.now, tx.db.execute(select(site.c.trusted_time)).scalar_one())
+            tx.db.execute(people.update().where(people.c.key == person).values(last_used=used))
+
+
+def page(
+    store: Store, wanted: Filter = EVERYTHING, before: int | None = None, limit: int = 50
+) -> list[LoggedEvent]:
+    """The newest events. For the next page, pass the id of the last one as `before`."""
+    with store.reading() as tx:
+        if before is None:
+            return _page(tx, wanted, None, limit)
+        time = tx.db.scalar(select(events.c.time).where(events.c.id == before))
+        return _page(tx, wanted, (time, before), limit) if time else []
+
+
+def stream(store: Store, wanted: Filter = EVERYTHING, *, oldest_first: bool = False) -> Iterator[LoggedEvent]:
+    """Every such event, with no transaction left open while the caller works."""
+    position = None
+    while True:
+        with store.reading() as tx:
+            batch = _page(tx, wanted, position, STREAM_BATCH, oldest_first)
+        yield from batch
+        if len(batch) < STREAM_BATCH:
+            return
+        position = batch[-1].time, batch[-1].id
+
+
+def csv_lines(store: Store, wanted: Filter, zone: tzinfo) -> Iterator[str]:
+    return as_csv(stream(store, wanted), zone)
+
+
+def as_csv(found: Iterable[LoggedEvent], zone: tzinfo) -> Iterator[str]:
+    rows = (
+        (
+            event.time.astimezone(zone).isoformat(" ", "seconds"),
+            event.door,
+            event.kind,
+            event.person_id,
+            event.person_name,
+            event.other_id,
+            event.score,
+            event.explanation,
+            event.actor,
+            event.attempt,
+        )
+        for event in found
+    )
+    return spreadsheet.csv_lines(CSV_HEADER, rows)
+
+
+def _page(
+    tx: Transaction, wanted: Filter, position: Position | None, limit: int, oldest_first: bool = False
+) -> list[LoggedEvent]:
+    order = events.c.time, events.c.id
+    query = select(events).order_by(*(c if oldest_first else c.desc() for c in order)).limit(limit)
+    # One bound on each side, or the index might be entered at the looser of two.
+    lower = [(wanted.since, 0)] if wanted.since else []
+    upper = [(wanted.until, 0)] if wanted.until else []
+    if position:
+        (lower if oldest_first else upper).append(position)
+    if lower:
+        query = query.where(tuple_(*order) > max(lower))
+    if upper:
+        query = query.where(tuple_(*order) < min(upper))
+    if wanted.door:
+        query = query.where(_unindexed(events.c.door) == printable(wanted.door))
+    found = {row.id: row for walk in _index_walks(wanted) for row in tx.db.execute(query.where(walk))}
+    rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=not oldest_first)[:limit]
+
+    keys = {key for row in rows for key in (row.person, row.other) if key}
+    roster = select(people.c.key, people.c.id, people.c.name).where(people.c.key.in_(keys))
+    labels: dict[str | None, tuple[str | None, str | None]] = {None: (None, None)}
+    labels |= {key: (pseudonym(key), None) for key in keys}
+    labels |= {key: (id, name) for key, id, name in tx.db.execute(roster)}
+    return [
+        LoggedEvent(
+            *(row.id, row.time, row.door, row.attempt, row.kind, row.actor, row.person, row.other),
+            *(row.score, row.reason, _note(tx, row), *labels[row.person], labels[row.other][0]),
+        )
+        for row in rows
+    ]
+
+
+def _index_walks(wanted: Filter) -> list[ColumnElement[bool]]:
+    """Conditions that each follow one index in order of time. Joined by OR, they would sort the whole log."""
+    kinds = [printable(kind) for kind in wanted.kinds]
+    if wanted.person:
+        of_kind = _unindexed(events.c.kind).in_(kinds) if kinds else true()
+        return [
+            (column == printable(wanted.person)) & of_kind for column in (events.c.person, events.c.other)
+        ]
+    return [events.c.kind == kind for kind in kinds] or [true()]
+
+
+def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
+    """Keeps the query planner from choosing this column's index over a better one."""
+    return column.concat("")
+
+
+def _note(tx: Transaction, row: Row[Any]) -> str:
+    try:
+        return chain.read_note(tx.data_key, row.note, row.door, row.sequence)
+    except Damaged:
+        return "[altered]"

@@ -1,0 +1,1 @@
+"""People, their consent, staff accounts and throttles."""

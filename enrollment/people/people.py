@@ -1,0 +1,284 @@
+"""The people of a site. A person has a permanent random key; the ID that staff see is editable text."""
+
+import os
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime, time, timedelta, tzinfo
+from typing import Any, TypedDict, Unpack
+
+from sqlalchemy import ColumnElement, and_, func, select, true
+
+from enrollment.crypto import passwords
+from enrollment.db import schema
+from enrollment.db.schema import memberships, people, scans
+from enrollment.db.store import Store, Transaction
+from enrollment.errors import NotFound, Refused
+from enrollment.log.actions import Action
+from enrollment.text import MAX_ID_LENGTH, MAX_NAME_LENGTH, checked, fold, fold_accents, printable
+
+MAX_CARD = 2**63 - 1
+PIN_PATTERN = re.compile(r"[0-9]{6,12}")
+VISIT_ENDS = time(22)
+
+
+@dataclass(frozen=True)
+class Person:
+    key: str
+    id: str
+    created: datetime
+    name: str = ""
+    suspended: bool = False
+    visitor: bool = False
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None  # the first moment that is no longer valid
+    card: int | None = None
+    consent_at: datetime | None = None
+    consent_version: str | None = None
+    last_used: datetime | None = None
+    has_pin: bool = False
+    groups: tuple[str, ...] = ()
+    hands: Mapping[str, int] = field(default_factory=dict)  # scans by side
+
+
+class Details(TypedDict, total=False):
+    name: str
+    valid_from: datetime | None
+    valid_until: datetime | None
+    card: int | None
+    groups: Sequence[str]
+
+
+class Edits(Details, total=False):
+    id: str
+
+
+COLUMNS = [people.c[part.name] for part in fields(Person) if part.name in people.c]
+
+
+def get(store: Store, key: str) -> Person:
+    with store.reading() as tx:
+        return require(tx, key)
+
+
+def find(store: Store, id: str) -> Person | None:
+    with store.reading() as tx:
+        return with_id(tx, id)
+
+
+def by_id(store: Store, id: str) -> Person:
+    if person := find(store, id):
+        return person
+    raise NotFound(f"Nobody has the ID {id!r}.")
+
+
+def search(store: Store, text: str = "", offset: int = 0, limit: int | None = 50) -> list[Person]:
+    """People in order of name, whose name or ID contains every word of the text."""
+    order = people.c.folded_name, people.c.folded_id
+    page = select(people.c.folded_id).where(_containing(text)).order_by(*order).offset(offset).limit(limit)
+    with store.reading() as tx:
+        return load(tx, people.c.folded_id.in_(page if limit is None else tx.db.scalars(page).all()))
+
+
+def count(store: Store, text: str = "") -> int:
+    with store.reading() as tx:
+        return tx.db.execute(select(func.count()).select_from(people).where(_containing(text))).scalar_one()
+
+
+def add(store: Store, actor: str, id: str, **details: Unpack[Details]) -> Person:
+    with store.writing(actor) as tx:
+        return create(tx, id, details)
+
+
+def add_visitor(
+    store: Store, actor: str, name: str, zone: tzinfo, /, **details: Unpack[Edits]
+) -> tuple[Person, str]:
+    """A person and their random PIN. By default the ID is random digits and the visit ends that evening."""
+    pin = random_pin()
+    with store.writing(actor) as tx:
+        id = details.pop("id", None) or _free_id(tx)
+        until = details.get("valid_until") or _evening((details.get("valid_from") or tx.now).astimezone(zone))
+        if until <= tx.now:
+            raise Refused("That visit is over already. Give it a later end.")
+        visitor = create(tx, id, {**details, "name": name, "valid_until": until, "visitor": True})
+        _set_pin(tx, visitor.key, pin)
+    return replace(visitor, has_pin=True), pin
+
+
+def edit(store: Store, actor: str, key: str, **edits: Unpack[Edits]) -> Person:
+    with store.writing(actor) as tx:
+        before = require(tx, key)
+        after = revised(before, edits, group_names(tx))
+        if changed := differences(before, after):
+            _check_unique(tx, after)
+            tx.db.execute(people.update().where(people.c.key == key).values(columns(after)))
+            tx.db.execute(memberships.delete().where(memberships.c.person == key))
+            join_groups(tx, [after])
+            tx.next_revision()
+            tx.log(Action.PERSON_EDITED, person=key, reason=", ".join(changed))
+        return after
+
+
+def suspend(store: Store, actor: str, key: str) -> None:
+    with store.writing(actor) as tx:
+        _change(tx, key, Action.SUSPENDED, suspended=True)
+
+
+def resume(store: Store, actor: str, key: str) -> None:
+    with store.writing(actor) as tx:
+        _change(tx, key, Action.RESUMED, suspended=False)
+
+
+def card_number(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,30}", text.strip()):
+        raise Refused(f"The card number {text!r} should be digits only.")
+    return int(text)
+
+
+def random_pin() -> str:
+    return f"{secrets.randbelow(10**6):06d}"
+
+
+def set_pin(store: Store, actor: str, key: str, pin: str | None) -> None:
+    if pin is not None and not PIN_PATTERN.fullmatch(pin):
+        raise Refused("A PIN is 6 to 12 digits.")
+    with store.writing(actor) as tx:
+        _set_pin(tx, key, pin)
+
+
+def check_pin(store: Store, id: str, pin: str) -> str | None:
+    """The key of the person with this ID and PIN. Whether they may enter is another question."""
+    with store.reading() as tx:
+        row = tx.db.execute(select(people.c.key, people.c.pin_hash).where(people.c.folded_id == fold(id)))
+        key, stored = row.first() or ("", None)
+    return key if passwords.matches(tx.data_key, key, pin, stored) else None
+
+
+# The rest works within a transaction, for the other modules of the store.
+
+
+def load(tx: Transaction, condition: ColumnElement[bool]) -> list[Person]:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for key, group in tx.db.execute(select(memberships).join(people).where(condition)):
+        groups[key].append(group)
+    hands: dict[str, dict[str, int]] = defaultdict(dict)
+    sides = select(scans.c.person, scans.c.side, func.count()).join(people).where(condition)
+    for key, side, number in tx.db.execute(sides.group_by(scans.c.person, scans.c.side)):
+        hands[key][side] = number
+    query = select(*COLUMNS, people.c.pin_hash.is_not(None).label("has_pin")).where(condition)
+    rows = tx.db.execute(query.order_by(people.c.folded_name, people.c.folded_id)).mappings()
+    return [Person(**row, groups=tuple(sorted(groups[row["key"]])), hands=hands[row["key"]]) for row in rows]
+
+
+def require(tx: Transaction, key: str) -> Person:
+    for person in load(tx, people.c.key == printable(key)):
+        return person
+    raise NotFound("There is no such person. They may have been erased.")
+
+
+def with_id(tx: Transaction, id: str) -> Person | None:
+    return next(iter(load(tx, people.c.folded_id == fold(id))), None)
+
+
+def create(tx: Transaction, id: str, details: Mapping[str, Any]) -> Person:
+    person = revised(newcomer(id, tx.now), details, group_names(tx))
+    _check_unique(tx, person)
+    insert(tx, [person])
+    tx.next_revision()
+    return person
+
+
+def newcomer(id: str, now: datetime) -> Person:
+    return Person(secrets.token_hex(16), id, now)
+
+
+def insert(tx: Transaction, newcomers: Sequence[Person]) -> None:
+    tx.db.execute(people.insert(), [columns(person) | {"salt": os.urandom(32)} for person in newcomers])
+    join_groups(tx, newcomers)
+    for person in newcomers:
+        tx.log(Action.PERSON_ADDED, person=person.key)
+
+
+def join_groups(tx: Transaction, members: Sequence[Person]) -> None:
+    if rows := [{"person": person.key, "group_name": group} for person in members for group in person.groups]:
+        tx.db.execute(memberships.insert(), rows)
+
+
+def group_names(tx: Transaction) -> dict[str, str]:
+    return {fold(name): name for name in tx.db.scalars(select(schema.groups.c.name))}
+
+
+def revised(person: Person, edits: Mapping[str, Any], known_groups: Mapping[str, str]) -> Person:
+    """The person after these edits, tidied and checked."""
+    person = replace(person, **edits)
+    if person.valid_from and person.valid_until and person.valid_until <= person.valid_from:
+        raise Refused("The validity ends before it starts.")
+    if person.card is not None and not 0 <= person.card <= MAX_CARD:
+        raise Refused(f"A card number lies between 0 and {MAX_CARD}.")
+    for group in person.groups:
+        if fold(group) not in known_groups:
+            raise Refused(f"There is no group {group!r}. Make it first.")
+    return replace(
+        person,
+        id=checked(person.id, "ID", MAX_ID_LENGTH),
+        name=checked(person.name, "name", required=False),
+        groups=tuple(sorted({known_groups[fold(group)] for group in person.groups})),
+    )
+
+
+def differences(before: Person, after: Person) -> list[str]:
+    return [name.replace("_", " ") for name, value in vars(after).items() if value != getattr(before, name)]
+
+
+def columns(person: Person) -> dict[str, Any]:
+    folded = {"folded_id": fold(person.id), "folded_name": fold_accents(person.name)}
+    return {column.name: getattr(person, column.name) for column in COLUMNS} | folded
+
+
+def _containing(text: str) -> ColumnElement[bool]:
+    return and_(
+        true(),
+        *(
+            people.c.folded_name.contains(fold_accents(word), autoescape=True)
+            | people.c.folded_id.contains(fold(word), autoescape=True)
+            for word in text[:MAX_NAME_LENGTH].split()
+        ),
+    )
+
+
+def _check_unique(tx: Transaction, person: Person) -> None:
+    others = select(people.c.id).where(people.c.key != person.key)
+    if taken := tx.db.scalar(others.where(people.c.folded_id == fold(person.id))):
+        raise Refused(f"The ID {taken!r} is already in use.")
+    if person.card is not None and (holder := tx.db.scalar(others.where(people.c.card == person.card))):
+        raise Refused(f"Card {person.card} already belongs to {holder!r}.")
+
+
+def _change(tx: Transaction, key: str, action: Action, **values: object) -> None:
+    require(tx, key)
+    tx.db.execute(people.update().where(people.c.key == key).values(values))
+    tx.next_revision()
+    tx.log(action, person=key)
+
+
+def _set_pin(tx: Transaction, key: str, pin: str | None) -> None:
+    if pin is None:
+        _change(tx, key, Action.PIN_REMOVED, pin_hash=None)
+    else:
+        _change(tx, key, Action.PIN_SET, pin_hash=passwords.digest(tx.data_key, key, pin))
+
+
+def _free_id(tx: Transaction) -> str:
+    """Digits, for the door's keypad."""
+    while with_id(tx, id := f"9{random_pin()}"):
+        pass
+    return id
+
+
+def _evening(arrival: datetime) -> datetime:
+    """Someone who comes late has until midnight."""
+    evening = datetime.combine(arrival.date(), VISIT_ENDS, arrival.tzinfo)
+    midnight = datetime.combine(arrival.date() + timedelta(days=1), time(), arrival.tzinfo)
+    return evening if evening - arrival >= timedelta(hours=1) else midnight

@@ -1,0 +1,1 @@
+"""Erasure, retention, holds and a person's export."""

@@ -1,0 +1,1 @@
+"""The running service: wiring, the control socket and the watchdog."""

@@ -1,0 +1,1 @@
+"""The thread that owns the scanner, and the scanner's lease."""

@@ -1,0 +1,1 @@
+"""The thread that owns the relay, and the relay's inputs."""

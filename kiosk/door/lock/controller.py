@@ -1,0 +1,127 @@
+"""The one thread that owns the relay port. It never waits for the store, so that it relocks on time."""
+
+import queue
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from math import inf
+
+from drivers.errors import DeviceError
+from drivers.outputs.output import Answer, Delivery, Output
+from kiosk.door.decision import Decision
+from kiosk.door.events import Kind
+from kiosk.door.health import Part
+from kiosk.door.journal import Journal
+from kiosk.door.lock.inputs import Inputs
+from kiosk.door.loop import Loop
+from kiosk.settings.sections import RelaySettings, Settings
+
+POLL_SECONDS = 0.05  # shorter than any press of a button
+RECONNECT_SECONDS = 0.25
+STALE_SECONDS = 3.0  # a pulse that starts later than this might open the door behind whoever gave up
+RELAY_EVENTS = {
+    Delivery.CONFIRMED: Kind.RELAY_CONFIRMED,
+    Delivery.UNCONFIRMED: Kind.RELAY_UNCONFIRMED,
+    Delivery.FAILED: Kind.RELAY_FAILED,
+}
+BUSY = Answer(Delivery.FAILED, "The relay was busy, or the door is shutting down. Try again.")
+
+Request = tuple[Callable[[], Answer], Future[Answer]]
+
+
+class LockController(Loop):
+    def __init__(
+        self,
+        settings: Callable[[], Settings],
+        make_output: Callable[[RelaySettings], Output],
+        journal: Journal,
+    ) -> None:
+        super().__init__()
+        self.on_trigger: Callable[[], None] = lambda: None
+        self._settings = settings
+        self._make_output = make_output
+        self._journal = journal
+        self._inputs = Inputs(settings())
+        self._output = make_output(settings().relay)
+        self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+        self._relock_at = inf
+
+    def release(self, grant: Decision) -> Answer:
+        """The only way to unlock. The grant must be in the log already."""
+        answer = self._ask(lambda: self._release(grant))
+        if answer is BUSY:
+            self._log(grant, answer)
+        return answer
+
+    def lock(self) -> Answer:
+        return self._ask(self._lock)
+
+    def turn(self) -> float:
+        self._follow(self._settings())
+        if time.monotonic() >= self._relock_at:
+            self._lock()
+        with suppress(queue.Empty):
+            self._serve(*self._requests.get_nowait())
+        rest = POLL_SECONDS if self._poll() else RECONNECT_SECONDS
+        self._journal.condition.update(unlocked=self._relock_at < inf, door_open=self._inputs.door_open)
+        return max(0.0, min(rest, self._relock_at - time.monotonic())) if self._requests.empty() else 0.0
+
+    def finish(self) -> None:
+        self._lock()
+        self._output.close()
+
+    def _ask(self, action: Callable[[], Answer]) -> Answer:
+        if self._stopping:
+            return BUSY
+        answer = Future[Answer]()
+        self._requests.put((action, answer))
+        self.wake()
+        try:
+            return answer.result(STALE_SECONDS)
+        except TimeoutError:
+            return BUSY if answer.cancel() else answer.result(self.patience)
+
+    def _serve(self, action: Callable[[], Answer], answer: Future[Answer]) -> None:
+        if answer.set_running_or_notify_cancel():
+            answer.set_result(action())
+
+    def _release(self, grant: Decision) -> Answer:
+        seconds = self._inputs.settings.door.unlock_seconds
+        self._relock_at = 0.0  # should anything go wrong from here on
+        answer = self._output.grant(seconds, grant.person.card if grant.person else None)
+        if answer.delivery is not Delivery.FAILED:
+            now = time.monotonic()
+            self._relock_at = now + seconds
+            self._inputs.expect(grant.sequel(Kind.DOOR_OPENED), now)
+        self._log(grant, answer)
+        return answer
+
+    def _log(self, grant: Decision, answer: Answer) -> None:
+        self._journal.note(grant.sequel(RELAY_EVENTS[answer.delivery], answer.detail))
+
+    def _lock(self) -> Answer:
+        """If this fails the connection is dropped, and the next one begins by locking."""
+        answer = self._output.lock()
+        self._relock_at = inf
+        return answer
+
+    def _poll(self) -> bool:
+        try:
+            closed = self._output.poll()
+        except DeviceError as error:
+            self._inputs.lost()
+            self._journal.condition.report(Part.RELAY, str(error))
+            return False
+        self._journal.condition.report(Part.RELAY, None)
+        for event in self._inputs.read(closed, time.monotonic()):
+            self._journal.note(event)
+        if self._inputs.triggered:
+            self.on_trigger()
+        return True
+
+    def _follow(self, settings: Settings) -> None:
+        if settings.relay != self._inputs.settings.relay:
+            self.finish()
+            self._output, self._inputs = self._make_output(settings.relay), Inputs(settings)
+        self._inputs.settings = settings

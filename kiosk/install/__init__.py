@@ -1,0 +1,1 @@
+"""Putting a site into service, and checking it."""

@@ -1,0 +1,1 @@
+"""From a scan to a sample, the live gallery, and refitting."""

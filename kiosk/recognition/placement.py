@@ -1,0 +1,57 @@
+"""One laying of a hand on the glass, from the scanner or a file, and what could be read from it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from drivers.errors import BadImage, IncompleteScan
+from drivers.scanners.images import read_image
+from drivers.scanners.scanner import Scan, Scanner
+from kiosk.matching.template import Template, make_template
+from kiosk.vision.hand import Hand
+from kiosk.vision.normalize import normalize
+from kiosk.vision.retry import Problem, Retry
+
+
+@dataclass(frozen=True)
+class Sample:
+    hand: Hand
+    template: Template
+
+
+@dataclass(frozen=True)
+class Placement:
+    scan: Scan | None
+    reading: Sample | Retry
+
+
+def examine(scan: Scan | Retry) -> Placement:
+    if isinstance(scan, Retry):
+        return Placement(None, scan)
+    hand = normalize(scan.pixels, scan.dpi)
+    return Placement(scan, hand if isinstance(hand, Retry) else Sample(hand, make_template(hand)))
+
+
+def scan_glass(scanner: Scanner) -> Scan | Retry:
+    """Raises `DeviceError` only if the scanner itself is at fault."""
+    try:
+        return scanner.scan()
+    except IncompleteScan:
+        return Retry.because(Problem.INCOMPLETE)
+    except BadImage as error:
+        return Retry(Problem.UNREADABLE, str(error))
+
+
+def scan_file(file: Path, dpi: float | None) -> Scan | Retry:
+    try:
+        return read_image(file, dpi)
+    except BadImage as error:
+        return Retry(Problem.UNREADABLE, str(error))
+
+
+def use_one_thread() -> None:
+    """A scan is so small that waking a pool of threads takes longer than the work."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)

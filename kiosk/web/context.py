@@ -1,0 +1,23 @@
+"""What the pages work on."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from kiosk.door.door import Door
+from kiosk.web.stash import SessionStash
+
+
+@dataclass(frozen=True)
+class WebContext:
+    door: Door
+    stash: SessionStash = field(default_factory=SessionStash)
+
+
+async def _site(request: Request) -> WebContext:
+    site: WebContext = request.app.state.site
+    return site
+
+
+ThisContext = Annotated[WebContext, Depends(_site)]

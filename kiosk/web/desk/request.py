@@ -1,0 +1,175 @@
+"""One request by a member of staff: who they are, what they sent, and the ways to answer."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from functools import wraps
+from itertools import islice
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, ImmutableMultiDict
+from starlette.responses import RedirectResponse, Response, StreamingResponse
+
+from drivers.errors import DeviceError
+from enrollment import times
+from enrollment.access import clock, lockdown
+from enrollment.db.store import Store
+from enrollment.errors import Refused
+from enrollment.people import people, staff
+from enrollment.people.people import Person
+from enrollment.people.staff import Staff
+from kiosk.door.door import Door
+from kiosk.web.context import ThisContext, WebContext
+from kiosk.web.pages import render
+
+COOKIE = "hand_kiosk_session"
+LINES_PER_CHUNK = 1000
+
+
+class LoggedOut(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    pin: str = ""  # shown this once
+
+
+@dataclass(frozen=True)
+class DeskRequest:
+    site: WebContext
+    request: Request
+    session: str
+    staff: Staff
+    form: FormData
+    error: str = ""
+
+    @property
+    def door(self) -> Door:
+        return self.site.door
+
+    @property
+    def store(self) -> Store:
+        return self.door.store
+
+    @property
+    def actor(self) -> str:
+        return self.staff.login
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.door.settings.site.zone
+
+    @property
+    def sent(self) -> ImmutableMultiDict[str, Any]:
+        """The form that was posted, or else the address's query."""
+        return self.form or self.request.query_params
+
+    def text(self, name: str) -> str:
+        return next(iter(self.texts(name)), "")
+
+    def texts(self, name: str) -> list[str]:
+        return [value for value in self.sent.getlist(name) if isinstance(value, str)]
+
+    def moment(self, name: str, end: bool = False) -> datetime | None:
+        return times.parse_moment(self.text(name), self.zone, end) if self.text(name).strip() else None
+
+    def person(self, name: str) -> Person | None:
+        """Whoever was typed into this field: by ID, or by enough of a name to leave one."""
+        if not (typed := self.text(name).strip()):
+            return None
+        exact = people.find(self.store, typed)
+        found = [exact] if exact else people.search(self.store, typed, limit=2)
+        if len(found) != 1:
+            raise Refused(
+                f"{'Several people match' if found else 'Nobody matches'} {typed!r}. Type their ID."
+            )
+        return found[0]
+
+    def page(self, template: str, **context: Any) -> Response:
+        frame = {
+            "desk": self,
+            "zone": self.zone,
+            "csrf": csrf_token(self.session),
+            "notice": None if _is_poll(self.request) else self.site.stash.take(self.session, Notice),
+            "lockdown": lockdown.is_on(self.store),
+            "clock": clock.check(self.store),
+        }
+        return render(template, frame | context, 400 if self.error else 200)
+
+    def done(self, path: str, message: str = "", pin: str = "") -> Response:
+        if message:
+            self.site.stash.leave(self.session, Notice(message, pin))
+        return RedirectResponse(f"/desk/{path}", 303)
+
+
+def csrf_token(session: str) -> str:
+    return hashlib.sha256(f"form {session}".encode()).hexdigest()
+
+
+async def _visit(request: Request, site: ThisContext) -> AsyncIterator[DeskRequest]:
+    """Nothing is read from the body until the sender is known."""
+    session = request.cookies.get(COOKIE, "")
+    idle = timedelta(minutes=site.door.settings.web.session_minutes)
+    who = await run_in_threadpool(staff.session, site.door.store, session, idle, active=not _is_poll(request))
+    if not who:
+        raise LoggedOut
+    async with request.form(max_files=1) as form:
+        sent = str(form.get("csrf")).encode(errors="replace")
+        if request.method == "POST" and not hmac.compare_digest(sent, csrf_token(session).encode()):
+            raise HTTPException(403, "This form is from an earlier login. Reload its page and try again.")
+        yield DeskRequest(site, request, session, who, form)
+
+
+def _is_poll(request: Request) -> bool:
+    """A page that refreshes itself must not keep an abandoned desk logged in."""
+    return "x-poll" in request.headers
+
+
+AnyStaff = Annotated[DeskRequest, Depends(_visit)]
+
+
+async def _admin(desk: AnyStaff) -> DeskRequest:
+    if not desk.staff.is_admin:
+        raise HTTPException(403, "Only an admin may do this.")
+    return desk
+
+
+Admin = Annotated[DeskRequest, Depends(_admin)]
+Handler = Callable[..., Response]
+
+
+def refusals_on(page: Handler) -> Callable[[Handler], Handler]:
+    """If the action is refused, show this page with the reason and with all that was typed."""
+
+    def decorate(action: Handler) -> Handler:
+        @wraps(action)
+        def attempt(desk: DeskRequest, **path: str) -> Response:
+            try:
+                return action(desk, **path)
+            except (Refused, DeviceError) as refusal:
+                return page(replace(desk, error=str(refusal)), **path)
+
+        return attempt
+
+    return decorate
+
+
+def download(name: str, media_type: str, lines: Iterable[str]) -> Response:
+    """A fault in the first chunk is still a page. A later one breaks the download off, visibly."""
+    remaining = iter(lines)
+    first = "".join(islice(remaining, LINES_PER_CHUNK))
+
+    def chunks() -> Iterator[str]:
+        yield first
+        while chunk := "".join(islice(remaining, LINES_PER_CHUNK)):
+            yield chunk
+
+    disposition = 'attachment; filename="{}"'.format(re.sub(r"[^A-Za-z0-9.-]", "_", name))
+    return StreamingResponse(chunks(), media_type=media_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,1 @@
+"""What staff do in several steps, written once for every face."""

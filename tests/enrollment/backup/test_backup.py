@@ -1,0 +1,246 @@
+import shutil
+import threading
+from datetime import date
+
+import pytest
+from sqlalchemy import select
+
+from enrollment.access import groups, lockdown
+from enrollment.backup import backup
+from enrollment.backup.restore import Restored, restore
+from enrollment.biometrics import hands, model
+from enrollment.db import schema
+from enrollment.db.store import create_store, rotate_key
+from enrollment.errors import Damaged, Refused, SiteError
+from enrollment.log import audit, events
+from enrollment.people import people, staff
+from enrollment.privacy import erasure, holds
+from enrollment.roster import roster
+from tests.support.sites import ACTOR, ZONE, enroll, ids, kinds, local, new_scans, site_bytes
+
+PASSWORD = "correct horse"
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "site.backup"
+
+
+def restore_to(site, file, key_file=None, **options):
+    if key_file:
+        shutil.copy(key_file, site.key_file)
+    return restore(site.url, site.key_file, file, ACTOR, **options)
+
+
+def contents(store):
+    return (
+        people.search(store),
+        [(t, hands.reference_scan(store, t.id)) for t in hands.templates(store)],
+        model.load(store).data,
+        (groups.groups(store), groups.schedules(store), groups.holidays(store), holds.active(store)),
+        (lockdown.is_on(store), staff.everyone(store)),
+        [event for event in events.page(store) if event.kind not in ("backed_up", "restored")],
+    )
+
+
+@pytest.mark.parametrize("destination", ["sqlite", "postgresql"])
+def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination, file):
+    groups.save_schedule(store, ACTOR, "Days", "Mon 08:00-18:00")
+    groups.save_group(store, ACTOR, groups.Group("Lab", ("lab",), "Days"))
+    groups.save_group(store, ACTOR, groups.Group("All"))
+    groups.add_holiday(store, ACTOR, date(2030, 1, 1), "New Year")
+    ada = enroll(store, "007", name="Zoë Quennell")
+    people.edit(store, ACTOR, ada.key, groups=["Lab"], card=2**40, valid_until=local("2031-01-01"))
+    people.set_pin(store, ACTOR, ada.key, "123456")
+    model.save(store, b"basis\0\n", [ada.key], hands.revision(store))
+    staff.add(store, ACTOR, "boss", PASSWORD)
+    holds.place(store, ACTOR, "theft", local("2030-01-01"), local("2030-01-02"))
+    lockdown.switch(store, ACTOR, True)
+    events.record(store, "granted", person=ada.key, score=1 / 3, note="typed")
+    backup.write(store, ACTOR, file)
+    assert b"Quennell" not in file.read_bytes()
+    assert file.stat().st_mode & 0o077 == 0
+
+    clean = empty_site(destination)
+    create_store(clean.url, clean.key_file).close()  # as `init` does, under a key of its own
+    with pytest.raises(SiteError, match="wrong key for this backup"):
+        restore_to(clean, file)
+    restore_to(clean, file, store.key_file)
+    with clean.open() as restored:
+        assert contents(restored) == contents(store)
+        assert people.check_pin(restored, "007", "123456") == ada.key
+        assert staff.log_in(restored, "boss", PASSWORD)
+        enroll(restored, "008")
+        assert not audit.verify(restored).problems
+
+
+def test_restoring_over_a_site_is_asked_for_and_revives_nobody(site, store, file):
+    kept, suspended, erased, withdrew = (enroll(store, id, name=f"Mx {id}son") for id in "abcd")
+    model.save(store, b"basis", [erased.key], hands.revision(store))
+    staff.add(store, ACTOR, "boss", PASSWORD)
+    staff.add(store, ACTOR, "dismissed", PASSWORD)
+    backup.write(store, ACTOR, file)
+    people.suspend(store, ACTOR, suspended.key)
+    erasure.erase(store, ACTOR, erased.key)
+    erasure.destroy_hands(store, ACTOR, withdrew.key)
+    staff.remove(store, ACTOR, "dismissed")
+    lockdown.switch(store, ACTOR, True)
+    newcomer = enroll(store, "e")
+    history, loaded = kinds(store), hands.revision(store)
+
+    with pytest.raises(Refused, match=r"lacks 1 of its people.*--replace"):
+        restore_to(site, file)
+    for _ in range(2):
+        assert restore_to(site, file, replace=True) == Restored(3, still_suspended=1, still_erased=1)
+    # `store` stayed open, as a running door's would.
+    assert ids(store) == ["a", "b", "d"]
+    assert people.get(store, suspended.key).suspended
+    assert {template.person for template in hands.templates(store)} == {kept.key, suspended.key}
+    assert hands.changes(store, loaded).people >= {kept.key, newcomer.key}
+    assert (model.load(store), lockdown.is_on(store), len(staff.everyone(store))) == (None, True, 1)
+    assert kinds(store) == [*history, "restored", "restored"]
+    assert not audit.verify(store).problems
+    assert b"Mx cson" not in site_bytes(site.key_file.parent)
+
+
+def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, store, file):
+    def rules(hours, doors):
+        groups.save_schedule(store, ACTOR, "Days", hours)
+        groups.save_group(store, ACTOR, groups.Group("Day", schedule="Days"))
+        groups.save_group(store, ACTOR, groups.Group("Lab", doors))
+
+    rules("Mon-Sat 08:00-18:00", ("lab", "vault"))
+    groups.save_group(store, ACTOR, groups.Group("Lobby", ("lobby",)))
+    withdrawn = {  # in the backup, and since
+        "card": ({"card": 1}, {"card": 2}),
+        "doors": ({"groups": ["Lab"]}, {}),
+        "ended": ({}, {"valid_until": local("2026-01-01")}),
+        "hours": ({"groups": ["Day"]}, {}),
+        "moved": ({}, {"groups": ["Lobby"]}),
+        "put off": ({}, {"valid_from": local("2090-01-01")}),
+        "rescanned": ({}, {}),
+    }
+    harmless = {
+        "extended": ({"valid_until": local("2090-01-01")}, {"valid_until": None}),
+        "freed": ({"groups": ["Lobby"]}, {"groups": []}),
+        "renamed": ({"groups": ["Lobby"], "name": "Old"}, {"name": "New"}),
+    }
+    cases = withdrawn | harmless
+    keys = {id: people.add(store, ACTOR, id, **saved).key for id, (saved, _) in cases.items()}
+    for id in ("freed", "renamed"):
+        people.set_pin(store, ACTOR, keys[id], "111111")
+    for id in ("renamed", "rescanned"):
+        enroll(store, id)
+    backup.write(store, ACTOR, file)
+    enroll(store, "rescanned", replace=True)
+    enroll(store, "renamed", side="right")
+    for id, (_, since) in cases.items():
+        people.edit(store, ACTOR, keys[id], **since)
+    rules("Mon-Fri 08:00-18:00", ("lab",))
+    people.set_pin(store, ACTOR, keys["freed"], None)
+    people.set_pin(store, ACTOR, keys["renamed"], "222222")
+    groups.add_holiday(store, ACTOR, date(2090, 1, 1))
+
+    assert restore_to(site, file, replace=True).to_check == tuple(withdrawn)
+    assert [person.id for person in people.search(store) if person.suspended] == list(withdrawn)
+    assert kinds(store, person=keys["ended"])[-1] == "suspended"
+    assert not any(people.check_pin(store, id, "111111") for id in ("freed", "renamed"))
+    assert people.check_pin(store, "renamed", "222222")
+    assert people.by_id(store, "renamed").name == "Old"
+    assert list(groups.holidays(store)) == [date(2090, 1, 1)]
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_mistaken_restore_is_undone_by_restoring_a_newer_backup(site, store, file, tmp_path):
+    backup.write(store, ACTOR, file)
+    stayer, leaver = enroll(store, "1"), enroll(store, "2")
+    backup.write(store, ACTOR, tmp_path / "newer")
+    people.suspend(store, ACTOR, leaver.key)
+    people.suspend(store, ACTOR, stayer.key)
+    people.resume(store, ACTOR, stayer.key)
+    restore_to(site, file, replace=True)
+    assert ids(store) == []
+    restore_to(site, tmp_path / "newer", replace=True)
+    assert people.by_id(store, "1").hands == {"left": 2}
+    assert [person.suspended for person in people.search(store)] == [False, True]
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_damaged_backup_changes_nothing(site, store, file):
+    enroll(store, "1")
+    backup.write(store, ACTOR, file)
+    enroll(store, "2")
+    whole = file.read_bytes()
+    middle = len(whole) // 2
+    flipped = whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]
+    for damaged in (whole[:-32], whole[:middle], whole[:30], flipped, b""):
+        file.write_bytes(damaged)
+        with pytest.raises((Damaged, Refused), match="backup"):
+            restore_to(site, file, replace=True)
+    assert ids(store) == ["1", "2"]
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_backup_overwrites_only_a_backup_and_only_when_asked(store, file):
+    backup.write(store, ACTOR, file)
+    with pytest.raises(Refused, match="exists"):
+        backup.write(store, ACTOR, file)
+    backup.write(store, ACTOR, file, replace=True)
+    for precious in (store.key_file, store.database.file):
+        with pytest.raises(Refused, match="exists"):
+            backup.write(store, ACTOR, precious, replace=True)
+
+
+def test_a_backup_taken_while_the_site_works_is_consistent(store, empty_site, file):
+    stop = threading.Event()
+
+    def work():
+        while not stop.is_set():
+            enroll(store, f"p{people.count(store)}")
+
+    enroll(store, "first")
+    desk = threading.Thread(target=work)
+    desk.start()
+    backup.write(store, ACTOR, file)
+    stop.set()
+    desk.join()
+    copy = empty_site("sqlite")
+    done = restore_to(copy, file, store.key_file)
+    with copy.open() as restored:
+        assert kinds(restored).count("enrolled") == done.people == len(list(hands.templates(restored))) / 2
+        assert not audit.verify(restored).problems
+
+
+def test_rotation_shuts_out_the_old_key_but_not_old_backups_or_a_running_door(site, store, file, tmp_path):
+    enroll(store, "1")
+    backup.write(store, ACTOR, file)
+    old_key = site.key_file.read_bytes()
+    with site.open() as command:
+        rotate_key(command, ACTOR)
+    enroll(store, "2")
+    assert restore_to(site, file, replace=True).people == 1
+    with site.open() as restarted:
+        assert len(list(hands.templates(restarted))) == 2
+    site.key_file.write_bytes(old_key)
+    with pytest.raises(SiteError, match="wrong key"):
+        site.open()
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_ten_thousand_people_move_to_postgresql(store, empty_site, file):
+    clean = empty_site("postgresql")
+    lines = "ID,Name\n" + "".join(f"{number:05},Person {number}\n" for number in range(10_000))
+    roster.apply(store, ACTOR, roster.read(lines.encode(), ZONE))
+    last = enroll(store, "09999", new_scans(3))
+    with store.writing() as tx:  # filler: 30,000 scans would take a minute to enrol one by one
+        keys = tx.db.scalars(select(schema.people.c.key).where(schema.people.c.key != last.key)).all()
+        filler = {"side": "left", "pipeline": 1, "template": b"t" * 40, "scan": b"s" * 40}
+        tx.db.execute(
+            schema.scans.insert(), [filler | {"id": -n, "person": k} for n, k in enumerate(keys * 3)]
+        )
+    backup.write(store, ACTOR, file)
+    assert restore_to(clean, file, store.key_file).people == 10_000
+    with clean.open() as restored:
+        assert people.search(restored, limit=None) == people.search(store, limit=None)
+        assert list(hands.templates(restored, [last.key])) == list(hands.templates(store, [last.key]))
+        assert audit.verify(restored) == audit.Verdict(10_003, [], {"main": 10_003})

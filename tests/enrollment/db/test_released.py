@@ -1,0 +1,58 @@
+"""What each released schema wrote must open for good.
+
+released/ holds, for each, a dump of a small site and a backup of it, under a key of zeros. Never remake them.
+"""
+
+import sqlite3
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from enrollment.access import access
+from enrollment.backup.restore import restore
+from enrollment.biometrics import hands, model
+from enrollment.db.schema import SCHEMA_VERSION
+from enrollment.log import audit, events
+from enrollment.people import people, staff
+from enrollment.privacy import holds
+from tests.support.sites import ACTOR, ZONE, enroll, local
+
+RELEASED = Path(__file__).parents[1] / "released"
+VERSIONS = sorted({file.stem for file in RELEASED.iterdir()} | {SCHEMA_VERSION})
+KEY = "00" * 32
+
+
+def check(site):
+    with site.open() as store:
+        person = people.by_id(store, "007")
+        assert (person.name, person.card, person.valid_until) == ("Zoë", 12, local("2031-01-01"))
+        assert people.check_pin(store, "007", "123456") == person.key
+        (stored,) = hands.templates(store)
+        assert (stored.template, hands.reference_scan(store, stored.id)) == (b"template", b"scan")
+        assert model.load(store).data == b"basis"
+        rules = access.read(store, person.key)
+        assert rules.permits("lab", local("2030-01-07 12:00"), ZONE)
+        assert rules.holidays == {date(2030, 1, 1)}
+        assert holds.active(store)[0].reason == "theft"
+        assert events.page(store, events.Filter(kinds=["granted"]))[0].note == "typed"
+        assert staff.log_in(store, "boss", "correct horse")
+        enroll(store, "008")
+        assert not audit.verify(store).problems
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_its_database_opens(empty_site, version):
+    site = empty_site("sqlite")
+    site.key_file.write_text(KEY)
+    with closing(sqlite3.connect(site.key_file.with_name("kiosk.db"))) as database:
+        database.executescript((RELEASED / f"{version}.sql").read_text("utf-8"))
+    check(site)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_its_backup_restores(site, version):
+    site.key_file.write_text(KEY)
+    restore(site.url, site.key_file, RELEASED / f"{version}.backup", ACTOR)
+    check(site)

@@ -1,0 +1,169 @@
+"""Many placements and injected faults against the real daemon: python -m tests.kiosk.daemon.soak [PLACEMENTS]
+
+The scanner is SANE's `pnm` backend, started by a button on the Modbus twin. Every pulse must have its own
+logged grant, nobody else may be granted, and the daemon must not grow.
+"""
+
+import bisect
+import itertools
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+from drivers.outputs.modbus import READ_INPUTS
+from enrollment.log import audit, events
+from enrollment.people import people
+from enrollment.privacy import erasure
+from kiosk.demo.hands import empty_glass
+from kiosk.door.events import Outcome
+from tests.support import faults
+from tests.support.harness import ACTOR, Site, hand, until
+
+BUTTON = 1
+MEMBERS, SUSPENDED, STRANGERS, NEWCOMER = range(1, 7), 7, (8, 9), 10
+WARM_UP = 0.25  # of the placements, before the daemon's size is first taken
+# Connection pools and allocators fill up, and a refit may be under way.
+ALLOWED_GROWTH = {"megabytes": 20, "descriptors": 8, "threads": 2, "children": 1}
+
+
+@contextmanager
+def reloaded(site):
+    site.reload()
+    yield
+
+
+@contextmanager
+def roster_changed(site):
+    key = site.enroll(NEWCOMER).key
+    yield
+    erasure.erase(site.store, ACTOR, key)
+
+
+QUICK_FAULTS = [
+    *(faults.relay_unplugged, faults.relay_silent, faults.relay_garbled),
+    *(faults.scanner_crashed, faults.half_a_scan, faults.disk_full, faults.clock_jumped),
+    *(reloaded, roster_changed),
+]
+ALL_FAULTS = [*QUICK_FAULTS, faults.scanner_hung, faults.database_locked]
+
+
+def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
+    chance, outcomes, sizes, injected = random.Random(0), Counter(), [], itertools.cycle(kinds)
+    with Site(folder, "sane", relay={"trigger_input": BUTTON}) as site:
+        site.configure(scanner={"trigger": "input", "deadline_seconds": 3})
+        pictures = prepare(site)
+        site.start()
+        for number in range(1, placements + 1):
+            picture, owner, expected = chance.choice(pictures)
+            (folder / "next.ppm").unlink(missing_ok=True)
+            (folder / "next.ppm").hardlink_to(picture)
+            (folder / "next.ppm").replace(site.glass.file)
+            fault = None if number % fault_every else next(injected)
+            outcome = attempt(site, fault)
+            outcomes[outcome.kind] += 1
+            assert outcome.kind == expected or (fault and outcome.kind in ("retry", "out_of_service")), (
+                outcome
+            )
+            assert outcome.kind != "granted" or outcome.person_id == owner, outcome
+            if number in (int(WARM_UP * placements), placements):
+                sizes.append(size(site))
+            if number % 1000 == 0:
+                print(number, size(site), flush=True)
+        assert site.stop() == 0
+        assert len(site.outcomes()) == placements
+        check_pulses(site)
+        assert not audit.verify(site.store).problems
+        assert all(sizes[1][name] <= sizes[0][name] + more for name, more in ALLOWED_GROWTH.items()), sizes
+        return {
+            "outcomes": dict(outcomes),
+            "faults": placements // fault_every,
+            "pulses": len(site.twin.pulses),
+            "after warm-up": sizes[0],
+            "at the end": sizes[1],
+        }
+
+
+def prepare(site):
+    """Enrol the cast, and return each picture's file, its owner and what it should bring."""
+    for person in MEMBERS:
+        site.enroll(person)
+    people.suspend(site.store, ACTOR, site.enroll(SUSPENDED).key)
+    cast = [
+        *((hand(person, 5), str(person), "granted") for person in MEMBERS),
+        *((hand(person, 5), None, "no_match") for person in STRANGERS),
+        (hand(SUSPENDED, 5), None, "refused"),
+        (hand(1, 5, fingers_together=True), None, "retry"),
+        (empty_glass(), None, "retry"),
+    ]
+    pictures = []
+    for number, (pixels, *truth) in enumerate(cast):
+        site.place(pixels)
+        pictures.append((site.glass.file.rename(site.folder / f"{number}.ppm"), *truth))
+    site.glass.clear()
+    return pictures
+
+
+def attempt(site, fault):
+    """Press the button, and return the outcome. A relay's fault begins at about the time of the pulse."""
+
+    def latest():
+        return events.page(site.store, events.Filter(kinds=list(Outcome)), limit=1)
+
+    def attempts():
+        return sum(count for name, count in site.metrics().items() if name.startswith("attempts_total"))
+
+    before = latest()
+    if fault:
+        made, at_relay = attempts(), fault.__name__.startswith("relay")
+        if at_relay:
+            press(site.twin)
+        with fault(site):
+            if not at_relay:
+                press(site.twin)
+            until(lambda: attempts() > made and (site.faults() or not at_relay))
+        until(lambda: latest() != before and not site.faults())
+    else:
+        press(site.twin)
+    return until(lambda: (it := latest()) != before and it)[0]
+
+
+def press(twin):
+    """Each state lasts until the daemon has read it."""
+    for closed in ({BUTTON}, set()):
+        twin.inputs = closed
+        heard = len(twin.frames)
+        until(lambda heard=heard: any(frame[1] == READ_INPUTS for frame in twin.frames[heard + 1 :]))
+
+
+def size(site):
+    process = Path(f"/proc/{site.process.pid}")
+    status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
+    return {
+        "megabytes": int(status["VmRSS"].split()[0]) // 1024,
+        "descriptors": len(list((process / "fd").iterdir())),
+        "threads": int(status["Threads"]),
+        "children": len(site.children()),
+    }
+
+
+def check_pulses(site):
+    """Each pulse has a grant of its own from just before it, and each confirmed grant had its pulse."""
+    grants, offset = site.events("granted"), time.time() - time.monotonic()
+    times = [grant.time.timestamp() - offset for grant in grants]
+    causes = [bisect.bisect(times, pulse.start) - 1 for pulse in site.twin.pulses]
+    assert len(set(causes)) == len(causes)
+    assert all(0 < pulse.start - times[at] < 15 for pulse, at in zip(site.twin.pulses, causes, strict=True))
+    assert {event.attempt for event in site.events("relay_confirmed")} <= {
+        grants[at].attempt for at in causes
+    }
+    assert not site.twin.unlocked
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, value in soak(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 10_000).items():
+            print(f"{name}: {value}")

@@ -1,0 +1,40 @@
+"""The daemon as a reader on the line of libosdp's own control panel."""
+
+import pytest
+
+from enrollment.people import people
+from tests.support.harness import ACTOR, Site, hand, until
+
+pytest.importorskip("osdp", reason="needs the osdp extra")
+
+from tests.support.panel import KEY, Panel
+
+CARD = 18 * 65536 + 4321
+
+
+def reader(folder, key):
+    site = Site(folder, relay={"driver": "osdp", "port": folder / "line"})
+    (folder / "osdp.key").write_text(key.hex())
+    return site
+
+
+def test_the_panel_gets_a_members_card_and_nobody_elses(tmp_path):
+    with reader(tmp_path, KEY) as site, Panel(tmp_path / "line") as panel:
+        people.edit(site.store, ACTOR, site.enroll(1).key, card=CARD)
+        site.enroll(2)
+        site.start()
+        until(lambda: not site.faults())
+        assert site.present(hand(3, 5)).kind == "no_match"
+        assert site.attempt(site.present(hand(2, 5))) == ["granted", "relay_failed"]  # they have no card
+        assert site.attempt(site.present(hand(1, 5))) == ["granted", "relay_confirmed"]
+        [(bits, number)] = until(lambda: panel.cards)
+        assert (bits, number >> 1 & 0xFFFFFF) == (26, CARD)
+        assert site.stop() == 0
+
+
+def test_under_a_wrong_key_nothing_is_sent_or_logged_as_sent(tmp_path):
+    with reader(tmp_path, KEY[::-1]) as site, Panel(tmp_path / "line") as panel, site.in_process():
+        people.edit(site.store, ACTOR, site.enroll(1).key, card=CARD)
+        outcome = site.present(hand(1, 5))
+        assert (site.attempt(outcome), panel.cards) == (["out_of_service"], [])
+        assert "secure channel" in outcome.reason

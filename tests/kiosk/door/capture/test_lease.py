@@ -1,0 +1,73 @@
+"""The scanner on loan to the desk."""
+
+import threading
+
+import pytest
+
+from drivers.errors import DeviceError
+from drivers.scanners.folder import FolderScanner
+from enrollment.errors import Refused
+from kiosk.door.capture import lease
+from kiosk.workflows import enrolling
+from tests.support.harness import ACTOR, hand, until
+
+
+def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
+    site.enroll(1)
+    site.add_with_pin("1")
+    lent = door.lend_scanner("desk")
+    lent.say("Lay your hand.")
+    assert (door.screen().state, door.screen().message) == ("enrolling", "Lay your hand.")
+    assert door.lend_scanner("desk") is lent
+    with pytest.raises(Refused, match="another enrolment"):
+        door.lend_scanner("other desk")
+
+    door.touch()
+    site.place(hand(1, 5))
+    review = enrolling.review(site.store, door.recognizer(), "2", [lent.scan().reading])
+    assert review.duplicate_of.id == "1"
+    site.place(hand(2, 0, fingers_together=True))
+    advice = lent.scan().reading.message
+    until(lambda: door.screen().message == advice)
+    site.place(hand(2, 0))
+    enrolling.enroll(site.store, door.recognizer(), ACTOR, "2", [lent.scan().reading], consent="Agreed.")
+    assert (site.outcomes(), site.twin.pulses) == ([], [])
+    assert site.outcome_of(lambda: door.submit_pin("1", "123456")).kind == "granted"
+
+    lent.give_back()
+    assert site.present(hand(2, 5)).kind == "granted"
+
+
+def test_idleness_gives_it_back(site, door, monkeypatch):
+    monkeypatch.setattr(lease, "IDLE_SECONDS", 0.5)
+    site.enroll(1)
+    lent = door.lend_scanner("desk")
+    until(lambda: door.screen().state == "ready")
+    with pytest.raises(Refused, match="gone back"):
+        lent.scan()
+    assert site.present(hand(1, 5)).kind == "granted"
+
+
+def test_a_scan_under_way_when_the_desk_takes_over_opens_nothing(site, door, monkeypatch):
+    site.enroll(1)
+    scan, lent = FolderScanner.scan, threading.Event()
+
+    def overtaken(scanner):
+        door.lend_scanner("desk")
+        lent.set()
+        return scan(scanner)
+
+    monkeypatch.setattr(FolderScanner, "scan", overtaken)
+    site.place(hand(1, 5))
+    until(lambda: lent.is_set() and door.screen().state == "enrolling")
+    assert (site.outcomes(), site.twin.pulses) == ([], [])
+
+
+def test_the_desk_hears_of_a_broken_scanner_and_of_a_file_that_never_came(site, door, monkeypatch):
+    lent = door.lend_scanner("desk")
+    with monkeypatch.context() as patch:
+        patch.setattr(lease, "WAIT_SECONDS", 0.1)
+        assert lent.scan().reading.problem == "no_hand"
+    site.drop.rmdir()
+    with pytest.raises(DeviceError, match="missing"):
+        lent.scan()

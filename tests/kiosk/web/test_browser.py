@@ -1,0 +1,238 @@
+"""Both faces in headless Chromium, against the real daemon."""
+
+import csv
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import expect
+
+from enrollment.access import lockdown
+from enrollment.people import people
+from kiosk.demo.hands import empty_glass
+from tests.kiosk.web.conftest import staffed
+from tests.support.client import HOSTILE, PASSWORD
+from tests.support.harness import hand, until
+
+RECORD_SOUND = """() => {
+  window.notes = [];
+  const start = OscillatorNode.prototype.start;
+  OscillatorNode.prototype.start = function (when) {
+    notes.push(this.frequency.value);
+    start.call(this, when);
+  };
+}"""
+
+
+def logged_in(tab, site):
+    page = tab(f"{site.url}/")
+    page.get_by_label("Login").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Log in")
+    return page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def says(screen, text):
+    expect(screen.locator("#stage")).to_contain_text(text)
+
+
+def door_screen(tab, site):
+    screen = tab(f"{site.url}/door/")
+    says(screen, "Ready")
+    return screen
+
+
+def tap(screen, digits):
+    for key in [*digits, "Enter"]:
+        press(screen, key)
+
+
+def test_a_person_is_enrolled_let_in_suspended_and_refused(site, tab):
+    site.start()
+    screen, desk = door_screen(tab, site), logged_in(tab, site)
+    follow(desk, "Enrol")
+    desk.get_by_label("Name").fill(HOSTILE)
+    desk.get_by_label("ID", exact=True).fill("007")
+    desk.get_by_label("They have read the notice").check()
+    press(desk, "Start scanning")
+    says(screen, "Enrolment")
+
+    for pixels, on_desk, on_screen in [
+        (hand(7, 0), "Placement 2 of 3", "2 to go"),
+        (hand(7, 1, fingers_together=True), "Spread your fingers", "Spread your fingers"),
+        (hand(7, 1), "Placement 3 of 3", "1 to go"),
+        (hand(7, 2), "right hand is saved", "Now a trial"),
+        (hand(7, 3), "Enrolled and recognised", "You are enrolled"),
+    ]:
+        site.place(pixels)
+        press(desk, "Scan")
+        expect(desk.locator("#next-step")).to_contain_text(on_desk)
+        says(screen, on_screen)
+    desk.wait_for_load_state()
+    assert desk.locator("img").evaluate_all("all => all.map(img => img.naturalWidth > 0)") == [True] * 4
+    press(desk, "Finish")
+    expect(desk.get_by_role("heading", level=1)).to_have_text(HOSTILE)
+    assert not site.twin.pulses and not site.outcomes()
+
+    site.place(hand(7, 4))
+    says(screen, f"Welcome{HOSTILE}")
+    until(lambda: len(site.twin.pulses) == 1)
+
+    press(desk, "Suspend")
+    expect(desk.locator("#notice")).to_contain_text("Suspended")
+    site.place(hand(7, 5))
+    says(screen, "No entry")
+    assert "Çağla" not in screen.content() and len(site.twin.pulses) == 1
+
+    follow(desk, "Events")
+    desk.get_by_label("Outcome").select_option(label="Turned away")
+    press(desk, "Filter")
+    expect(desk.locator("td.reason")).to_have_text(["Suspended"])
+    with desk.expect_download() as download:
+        press(desk, "Export as CSV")
+    [row] = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert (row["Event"], row["ID"], row["Name"], row["Reason"]) == ("refused", "007", HOSTILE, "suspended")
+
+    site.configure(web={"listen": site.health()["web"]})
+    assert site.stop() == 0
+    says(screen, "Out of service")
+    site.start()
+    says(screen, "Ready")
+
+
+def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
+    site.add_with_pin("1", name="Before")
+    screen, desk = door_screen(tab, site), logged_in(tab, site)
+    follow(desk, "People")
+    follow(desk, "Import")
+    data = "Staff list\nEmployee no;Full name;Desk\n0042;Zoë Ñ;3\n1;After;4\n".encode("utf-8-sig")
+    desk.get_by_label("CSV or Excel").set_input_files(
+        {"name": "hr.csv", "mimeType": "text/csv", "buffer": data}
+    )
+    press(desk, "Preview")
+    expect(desk.locator("main")).to_contain_text("Before → After")
+    expect(desk.locator("main")).to_contain_text("Columns not used: 'Desk'")
+    assert people.count(site.store) == 1
+    press(desk, "Import")
+    expect(desk.locator("td.lead")).to_have_text(["After", "Zoë Ñ"])
+    assert people.by_id(site.store, "0042").consent_at is None
+
+    follow(desk, "Door")
+    press(desk, "Lock down")
+    press(desk, "Cancel")
+    assert not lockdown.is_on(site.store)
+    press(desk, "Lock down")
+    press(desk.get_by_role("dialog"), "Lock down")
+    says(screen, "Lockdown")
+    expect(screen.get_by_role("button")).to_have_count(0)
+
+    lockdown.switch(site.store, "cli:root", False)
+    expect(desk.locator("#state")).to_contain_text("Locked and ready")  # with no reload
+
+
+def test_a_pin_by_touch_and_a_card_by_typing(site, door, tab):
+    site.add_with_pin("0042", "135790", name="Keypad user")
+    screen = door_screen(tab, site)
+    screen.evaluate(RECORD_SOUND)
+    press(screen, "Use a PIN")
+    tap(screen, "0042")
+    tap(screen, "999999")
+    says(screen, "not recognised")
+    assert not site.twin.pulses
+    assert screen.evaluate("notes.at(-1) < notes.at(-2)")
+
+    screen.keyboard.type("0042\n")  # a card reader
+    screen.keyboard.type("135790")
+    expect(screen.locator("#typed")).to_have_text("••••••")
+    screen.keyboard.press("Enter")
+    says(screen, "WelcomeKeypad user")
+    assert screen.evaluate("notes.at(-1) > notes.at(-2)")
+    assert [event.kind for event in site.outcomes()] == ["wrong_pin", "granted"]
+
+
+def test_half_an_entry_is_wiped_for_the_next_person(site, door, tab):
+    screen = door_screen(tab, site)
+    screen.clock.install()
+    screen.keyboard.type("42\n1234")
+    screen.clock.fast_forward(21_000)
+    says(screen, "Ready")
+    screen.keyboard.type("7")
+    expect(screen.locator("#keypad")).to_contain_text("Your ID")
+    expect(screen.locator("#typed")).to_have_text("7")
+
+
+def test_id_then_hand_then_a_touch(tmp_path, tab):
+    with staffed(tmp_path, scanner="sane", door={"mode": "id+hand"}) as site:
+        site.configure(scanner={"trigger": "screen"})
+        site.enroll(1, name="First")
+        site.enroll(2, name="Second")
+        site.add_with_pin("2")
+        site.place(empty_glass())
+        screen = door_screen(tab, site.start())
+
+        tap(screen, "2")
+        says(screen, "Now your hand")
+        site.place(hand(1, 2))
+        screen.locator(".halo").click()
+        says(screen, "No entry")
+        assert "First" not in screen.content() and "Second" not in screen.content()
+
+        screen.keyboard.type("1\n")
+        says(screen, "Now your hand")
+        screen.keyboard.press("Enter")
+        says(screen, "WelcomeFirst")
+
+        screen.keyboard.type("2\n")
+        says(screen, "Now your hand")
+        press(screen, "Use a PIN")
+        tap(screen, "123456")
+        says(screen, "WelcomeSecond")
+        assert [event.kind for event in site.outcomes()] == ["no_match", "granted", "granted"]
+
+
+def test_another_page_on_this_machine_can_neither_type_nor_watch(site, door, tab, tmp_path):
+    site.add_with_pin("1")
+    (folder := tmp_path / "other").mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as other:
+        threading.Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
+        page = tab(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    heard = page.evaluate(
+        """async (url) => {
+          const body = new URLSearchParams({ id: "1", pin: "123456" });
+          await fetch(`${url}/door/pin`, { method: "POST", mode: "no-cors", body }).catch(() => {});
+          const source = new EventSource(`${url}/door/events`);
+          return new Promise((tell) => (source.onmessage = source.onerror = (event) => tell(event.type)));
+        }""",
+        site.url,
+    )
+    assert heard == "error" and not site.outcomes()
+
+
+def test_every_page_fits_a_phone_and_names_its_controls(site, door, tab):
+    key = site.add_with_pin("9" * 64, name="W" * 200).key
+    page = logged_in(tab, site)
+    page.wait_for_url("**/desk/")
+    page.set_viewport_size({"width": 360, "height": 700})
+    paths = "people people/new import enrol access access/group access/schedule events tuning holds staff"
+    for path in ["", f"people/{key}", f"enrol?person={key}", "password", *paths.split()]:
+        assert page.goto(f"{site.url}/desk/{path}").ok
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        controls = page.locator("input:visible, select, textarea")
+        assert controls.evaluate_all("all => all.every(c => c.labels.length || c.ariaLabel)"), path
+
+
+def test_the_door_screen_fits_a_low_display(site, door, tab):
+    screen = door_screen(tab, site)
+    screen.set_viewport_size({"width": 800, "height": 390})
+    expect(screen.locator("#use-pin")).to_be_in_viewport(ratio=1)
+    press(screen, "Use a PIN")
+    expect(screen.locator("#cancel")).to_be_in_viewport(ratio=1)
