@@ -111,7 +111,7 @@ def remove_holiday(store: Store, actor: str, day: date) -> None:
 
 def load(tx: Transaction, condition: ColumnElement[bool]) -> list[Group]:
     rows = tx.db.execute(select(schema.groups).where(condition).order_by("name"))
-    return [Group(name, None if doors is None else tuple(doors), schedule) for name, doors, schedule in rows]
+    return [Group(row.name, None if row.doors is None else tuple(row.doors), row.schedule) for row in rows]
 
 
 def _spelling(tx: Transaction, table: Table, name: str) -> str | None:

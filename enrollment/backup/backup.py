@@ -80,7 +80,7 @@ def _frames(db: Connection) -> Iterator[bytes]:
     tables = MetaData()
     tables.reflect(db, only=list(schema.metadata.tables))
     for table in tables.sorted_tables:
-        if table.name != schema.sessions.name:
+        if schema.metadata.tables[table.name].info != schema.TRANSIENT:
             rows = db.execute(select(table).execution_options(yield_per=ROWS_PER_FRAME))
             for batch in rows.partitions():
                 yield _pack([table.name, table.c.keys(), [tuple(row) for row in batch]])

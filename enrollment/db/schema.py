@@ -19,12 +19,16 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 
 from enrollment.errors import Damaged
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
+
+# Marks a table that no backup holds, because its rows must not come back: `Table(..., info=TRANSIENT)`.
+TRANSIENT = {"transient": True}
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -76,6 +80,7 @@ site = Table(
     Column("lease_holder", Text),
     Column("lease_until", Moment),
     Column("chains_signature", LargeBinary, nullable=False),
+    Column("handed_key", LargeBinary),  # the newest site key, sealed, for the doors that are running
 )
 
 # Unused, but part of the released schema.
@@ -175,6 +180,7 @@ groups = Table(
     Column("name", Text, primary_key=True),
     Column("doors", JSON(none_as_null=True)),  # null: every door
     Column("schedule", Text, ForeignKey("schedules.name")),  # null: any hour
+    Column("admin_only", Boolean, nullable=False, server_default=false()),
 )
 
 memberships = Table(
@@ -207,6 +213,7 @@ sessions = Table(
     Column("login", Text, ForeignKey("staff.login"), nullable=False),
     Column("started", Moment, nullable=False),
     Column("seen", Moment, nullable=False),
+    info=TRANSIENT,
 )
 
 events = Table(
@@ -225,6 +232,7 @@ events = Table(
     Column("reason", Text, nullable=False),
     Column("note", LargeBinary),
     Column("signature", LargeBinary, nullable=False),
+    Column("change", Text),  # old and new values, as the JSON that was signed
     UniqueConstraint("door", "sequence"),
     Index(None, "time", "id"),
     Index(None, "kind", "time", "id"),
@@ -246,6 +254,7 @@ chains = Table(
     Column("origin", LargeBinary, nullable=False),
     Column("sequence", BigInteger, nullable=False),
     Column("link", LargeBinary, nullable=False),
+    Column("latest", Moment),  # the latest time of an event since the clock was last confirmed
 )
 
 # Each stands in for a run of events that retention removed.
@@ -257,6 +266,14 @@ checkpoints = Table(
     Column("last", BigInteger, nullable=False),
     Column("last_signature", LargeBinary, nullable=False),
     Column("signature", LargeBinary, nullable=False),
+)
+
+# The retention periods that each door's config file asks for.
+retention_periods = Table(
+    "retention_periods",
+    metadata,
+    Column("door", Text, primary_key=True),
+    Column("days", JSON, nullable=False),
 )
 
 holds = Table(

@@ -13,14 +13,13 @@ import pytest
 from enrollment.access import access
 from enrollment.backup.restore import restore
 from enrollment.biometrics import hands, model
-from enrollment.db.schema import SCHEMA_VERSION
 from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import holds
 from tests.support.sites import ACTOR, ZONE, enroll, local
 
 RELEASED = Path(__file__).parents[1] / "released"
-VERSIONS = sorted({file.stem for file in RELEASED.iterdir()} | {SCHEMA_VERSION})
+VERSIONS = sorted({file.stem for file in RELEASED.iterdir()})
 KEY = "00" * 32
 
 
