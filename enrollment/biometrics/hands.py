@@ -137,6 +137,12 @@ def templates(
                 yield StoredTemplate(row.id, row.person, row.side, row.pipeline, template)
 
 
+def owners_before(store: Store, pipeline: int) -> set[str]:
+    """Who has a template that an earlier pipeline made."""
+    with store.reading() as tx:
+        return set(tx.db.scalars(select(scans.c.person).where(scans.c.pipeline < pipeline)))
+
+
 def reference_scan(store: Store, scan_id: int) -> bytes:
     with store.reading() as tx:
         for _, scan in reference_scans(tx, scans.c.id == scan_id):

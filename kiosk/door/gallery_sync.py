@@ -9,6 +9,7 @@ from kiosk.door.health import Condition, Part
 from kiosk.door.loop import Loop
 from kiosk.recognition.recognizer import Recognizer, too_loose
 from kiosk.recognition.refit import Refitter
+from kiosk.recognition.templates import rebuild_outdated
 from kiosk.settings.sections import Settings
 
 POLL_SECONDS = 0.5
@@ -56,6 +57,8 @@ class GallerySync(Loop):
             raise
         self._condition.update(lockdown=locked_down)
         self._condition.warn("clock", clock.check(store).problem)
+        if self.latest.revision < 0:
+            rebuild_outdated(store)
         self.latest = recognizer = self.latest.refreshed(store, settings.matching)
         loose = too_loose(recognizer.thresholds)
         self._condition.warn("threshold", loose and f"{loose} The door keeps to the stranger bound.")

@@ -1,23 +1,21 @@
 """The live gallery: everyone's hands, the model and the thresholds, as of one revision of the store."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from drivers.scanners.scanner import NATIVE_DPI, Scan
 from enrollment.biometrics import hands, model
 from enrollment.db.store import Store
-from enrollment.errors import Damaged, NotFound
-from kiosk.matching.gallery import Gallery, GalleryEntry
+from enrollment.errors import Damaged
+from kiosk.matching.gallery import Gallery
 from kiosk.matching.identification import Ambiguous, Match, NoMatch, identify, verify
 from kiosk.matching.model import Model, Task
-from kiosk.matching.template import PIPELINE_VERSION, Template, TemplateError
+from kiosk.matching.template import Template, TemplateError
 from kiosk.matching.threshold import Threshold, choose_threshold
-from kiosk.recognition.placement import Sample, examine
+from kiosk.recognition.templates import read_entries
 from kiosk.settings.sections import MatchingSettings
-from kiosk.vision.reference_scan import decode
 
 Recognition = Match | NoMatch | Ambiguous
 
@@ -113,34 +111,3 @@ def read_model(store: Store) -> tuple[Model, int]:
         if stored := model.load(store):
             return Model.from_bytes(stored.data), stored.revision
     return Model(), 0
-
-
-def read_entries(store: Store, people: Collection[str] | None) -> tuple[list[GalleryEntry], frozenset[str]]:
-    """The templates of these people or of everyone, and who has a scan that gives none.
-
-    What another pipeline made is made again from the kept scan. If that fails, the scan is left as it is:
-    a later release may read it.
-    """
-    entries, unusable, rebuilt = [], set[str](), dict[int, bytes]()
-    for stored in hands.templates(store, people, on_damage=lambda _, person: unusable.add(person)):
-        if (template := _template(store, stored)) is None:
-            unusable.add(stored.person)
-            continue
-        entries.append(GalleryEntry(stored.person, template))
-        if stored.pipeline < PIPELINE_VERSION:  # what an upgraded door has written stays for that door
-            rebuilt[stored.id] = template.to_bytes()
-        if len(rebuilt) == hands.BATCH:  # so that an interrupted start loses little
-            hands.replace_templates(store, rebuilt, PIPELINE_VERSION)
-            rebuilt.clear()
-    hands.replace_templates(store, rebuilt, PIPELINE_VERSION)
-    return entries, frozenset(unusable)
-
-
-def _template(store: Store, stored: hands.StoredTemplate) -> Template | None:
-    with suppress(ValueError, Damaged, NotFound):
-        if stored.pipeline == PIPELINE_VERSION:
-            return Template.from_bytes(stored.template)
-        reading = examine(Scan(decode(hands.reference_scan(store, stored.id)), NATIVE_DPI)).reading
-        if isinstance(reading, Sample):
-            return reading.template
-    return None

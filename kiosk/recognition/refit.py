@@ -14,7 +14,8 @@ from enrollment.errors import Conflict, StoreError
 from enrollment.people import people
 from kiosk.matching.model import choose_people, fit_model
 from kiosk.recognition.placement import use_one_thread
-from kiosk.recognition.recognizer import Recognizer, read_entries, read_model
+from kiosk.recognition.recognizer import Recognizer, read_model
+from kiosk.recognition.templates import read_entries, rebuild_outdated
 from kiosk.settings.sections import Settings
 
 LEASE_SECONDS = 600.0  # far longer than a fit on a small, busy computer; one that takes longer is killed
@@ -28,6 +29,7 @@ def refit(store: Store) -> None:
     if not model.take_lease(store, store.door, LEASE_SECONDS):
         return
     try:
+        rebuild_outdated(store)
         while (changes := hands.changes(store, read_model(store)[1])).people:
             enrolled = [person.key for person in people.search(store, limit=None) if person.hands]
             entries, _ = read_entries(store, choose_people(enrolled))

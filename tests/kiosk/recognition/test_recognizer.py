@@ -14,6 +14,7 @@ from kiosk.recognition import refit
 from kiosk.recognition.recognizer import Recognizer, read_model
 from kiosk.vision.reference_scan import encode
 from kiosk.workflows import enrolling
+from tests.support import faults
 from tests.support.harness import ACTOR, hand, sample, until
 
 
@@ -87,6 +88,16 @@ def test_templates_are_rebuilt_from_kept_scans_and_nothing_is_lost(site):
         b"junk",
     ]
     assert "cannot be read for: 0, 1" in site.cli("calibrate").output
+
+
+def test_loading_only_reads_and_a_refit_stores_what_was_rebuilt(site):
+    older = store_raw(site, "older", encode(sample(1).hand), PIPELINE_VERSION - 1)
+    revision = hands.revision(site.store)
+    with faults.database_locked(site):
+        assert owner(load(site), 1) == older
+    assert hands.revision(site.store) == revision
+    refit.refit(site.store)
+    assert [it.pipeline for it in hands.templates(site.store)] == [PIPELINE_VERSION]
 
 
 def test_a_model_that_cannot_be_read_is_fitted_again(site):
