@@ -17,6 +17,7 @@ from enrollment.db.schema import memberships, people, scans
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
 from enrollment.log.actions import Action
+from enrollment.people.easy_pins import is_easy
 from enrollment.text import MAX_ID_LENGTH, MAX_NAME_LENGTH, checked, fold, fold_accents, printable
 
 MAX_CARD = 2**63 - 1
@@ -138,13 +139,25 @@ def card_number(text: str) -> int:
 
 
 def random_pin() -> str:
-    return f"{secrets.randbelow(10**6):06d}"
+    while is_easy(pin := f"{secrets.randbelow(10**6):06d}"):
+        pass
+    return pin
+
+
+def check_chosen_pin(pin: str, owner: Person) -> None:
+    if not PIN_PATTERN.fullmatch(pin):
+        raise Refused("A PIN is 6 to 12 digits.")
+    if is_easy(pin, owner.id, str(owner.card)):
+        raise Refused(
+            "That PIN is too easy to guess: it repeats, counts, follows the keypad, or is their ID or card. "
+            "Choose another, or take a random one."
+        )
 
 
 def set_pin(store: Store, actor: str, key: str, pin: str | None) -> None:
-    if pin is not None and not PIN_PATTERN.fullmatch(pin):
-        raise Refused("A PIN is 6 to 12 digits.")
     with store.writing(actor) as tx:
+        if pin is not None:
+            check_chosen_pin(pin, require(tx, key))
         _set_pin(tx, key, pin)
 
 

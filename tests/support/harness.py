@@ -176,7 +176,7 @@ class Site:
     def get(self, path):
         return WEB.get(self.url + path)
 
-    def type_pin(self, id, pin="123456"):
+    def type_pin(self, id, pin="482913"):
         """At the door screen's keypad."""
         form, origin = {"id": id, "pin": pin}, self.url
         WEB.post(f"{origin}/door/pin", data=form, headers={"Origin": origin}).raise_for_status()
@@ -209,7 +209,7 @@ class Site:
             self.store, recognizer, ACTOR, id, samples, consent="Agreed.", **options
         ).person
 
-    def add_with_pin(self, id, pin="123456", **details):
+    def add_with_pin(self, id, pin="482913", **details):
         person = people.find(self.store, id) or people.add(self.store, ACTOR, id, **details)
         people.set_pin(self.store, ACTOR, person.key, pin)
         return person

@@ -51,7 +51,7 @@ def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination
     groups.add_holiday(store, ACTOR, date(2030, 1, 1), "New Year")
     ada = enroll(store, "007", name="Zoë Quennell")
     people.edit(store, ACTOR, ada.key, groups=["Lab"], card=2**40, valid_until=local("2031-01-01"))
-    people.set_pin(store, ACTOR, ada.key, "123456")
+    people.set_pin(store, ACTOR, ada.key, "482913")
     model.save(store, b"basis\0\n", [ada.key], hands.revision(store))
     staff.add(store, ACTOR, "boss", PASSWORD)
     holds.place(store, ACTOR, "theft", local("2030-01-01"), local("2030-01-02"))
@@ -68,7 +68,7 @@ def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination
     restore_to(clean, file, store.key_file)
     with clean.open() as restored:
         assert contents(restored) == contents(store)
-        assert people.check_pin(restored, "007", "123456") == ada.key
+        assert people.check_pin(restored, "007", "482913") == ada.key
         assert staff.log_in(restored, "boss", PASSWORD)
         enroll(restored, "008")
         assert not audit.verify(restored).problems
@@ -128,7 +128,7 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
     cases = withdrawn | harmless
     keys = {id: people.add(store, ACTOR, id, **saved).key for id, (saved, _) in cases.items()}
     for id in ("freed", "renamed"):
-        people.set_pin(store, ACTOR, keys[id], "111111")
+        people.set_pin(store, ACTOR, keys[id], "482913")
     for id in ("renamed", "rescanned"):
         enroll(store, id)
     backup.write(store, ACTOR, file)
@@ -138,14 +138,14 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
         people.edit(store, ACTOR, keys[id], **since)
     rules("Mon-Fri 08:00-18:00", ("lab",))
     people.set_pin(store, ACTOR, keys["freed"], None)
-    people.set_pin(store, ACTOR, keys["renamed"], "222222")
+    people.set_pin(store, ACTOR, keys["renamed"], "730518")
     groups.add_holiday(store, ACTOR, date(2090, 1, 1))
 
     assert restore_to(site, file, replace=True).to_check == tuple(withdrawn)
     assert [person.id for person in people.search(store) if person.suspended] == list(withdrawn)
     assert kinds(store, person=keys["ended"])[-1] == "suspended"
-    assert not any(people.check_pin(store, id, "111111") for id in ("freed", "renamed"))
-    assert people.check_pin(store, "renamed", "222222")
+    assert not any(people.check_pin(store, id, "482913") for id in ("freed", "renamed"))
+    assert people.check_pin(store, "renamed", "730518")
     assert people.by_id(store, "renamed").name == "Old"
     assert list(groups.holidays(store)) == [date(2090, 1, 1)]
 

@@ -5,6 +5,7 @@ import pytest
 from enrollment.errors import NotFound, Refused
 from enrollment.log import events
 from enrollment.people import people, staff, throttle
+from enrollment.people.easy_pins import is_easy
 from tests.support.sites import ACTOR, ZONE, jump, kinds, local, site_bytes
 
 PASSWORD = "correct horse"
@@ -58,14 +59,26 @@ def test_search_ignores_case_and_accents_and_takes_wildcards_as_text(store):
 
 def test_a_pin_opens_only_for_its_owner(store):
     ada, bob = people.add(store, ACTOR, "1"), people.add(store, ACTOR, "2")
-    people.set_pin(store, ACTOR, ada.key, "012345")
-    assert people.check_pin(store, "1", "012345") == ada.key
-    for id, pin in [("1", "12345"), ("2", "012345"), ("2", ""), ("3", "012345")]:
+    people.set_pin(store, ACTOR, ada.key, "048291")
+    assert people.check_pin(store, "1", "048291") == ada.key
+    for id, pin in [("1", "48291"), ("2", "048291"), ("2", ""), ("3", "048291")]:
         assert people.check_pin(store, id, pin) is None
     with pytest.raises(Refused, match="6 to 12 digits"):
         people.set_pin(store, ACTOR, bob.key, "1234")
     people.set_pin(store, ACTOR, ada.key, None)
-    assert people.check_pin(store, "1", "012345") is None
+    assert people.check_pin(store, "1", "048291") is None
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_pin_that_is_easy_to_guess_cannot_be_chosen(store):
+    ada = people.add(store, ACTOR, "58203", card=90417265)
+    patterns = "000000 111111 123456 654321 567890 1234567 121212 123123 112233 123321 100000 123450 135790"
+    for pin in [*patterns.split(), "246810", "102030", "147258", "159753", "789456123", "058203", "90417265"]:
+        with pytest.raises(Refused, match="too easy"):
+            people.set_pin(store, ACTOR, ada.key, pin)
+    assert not people.get(store, ada.key).has_pin
+    assert not any(is_easy(people.random_pin()) for _ in range(2000))
+    assert sum(is_easy(f"{number:06}") for number in range(0, 10**6, 97)) < 0.01 * 10**6 / 97
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])

@@ -35,7 +35,7 @@ def test_log_relay_and_screen_agree_for_every_outcome(site, door):
         (lambda: site.place(hand(1, 5, side="left")), "no_match", "refused"),
         (lambda: site.place(hand(1, 5, fingers_together=True)), "retry", "retry"),
         (door.touch, "retry", "retry"),
-        (lambda: door.submit_pin("1", "123456"), "granted", "welcome"),
+        (lambda: door.submit_pin("1", "482913"), "granted", "welcome"),
         (lambda: door.submit_pin("1", "654321"), "wrong_pin", "refused"),
     ]
     for action, kind, state_shown in attempts:
@@ -52,7 +52,7 @@ def test_log_relay_and_screen_agree_for_every_outcome(site, door):
 
 def test_an_outcome_fades(site, door, monkeypatch):
     monkeypatch.setattr(screen, "OUTCOME_SECONDS", 0.1)
-    door.submit_pin("nobody", "123456")
+    door.submit_pin("nobody", "482913")
     until(lambda: door.screen().state == "ready")
 
 
@@ -67,7 +67,7 @@ def test_a_grant_is_on_the_disk_before_the_relay_moves(site, door, monkeypatch):
             pulses_at_commit.append(len(site.twin.pulses))
 
     monkeypatch.setattr(events, "record", slowly)
-    assert door.submit_pin("1", "123456").opened
+    assert door.submit_pin("1", "482913").opened
     assert (pulses_at_commit, len(site.twin.pulses)) == ([0], 1)
 
 
@@ -132,7 +132,7 @@ def test_hand_and_pin_pass_the_same_policy_at_the_very_next_attempt(site, door, 
     key = site.add_with_pin("1").key
     assert site.present(hand(1, 5)).kind == "granted"
     change(site, key)
-    outcomes = site.outcome_of(lambda: door.submit_pin("1", "123456")), site.present(hand(1, 5))
+    outcomes = site.outcome_of(lambda: door.submit_pin("1", "482913")), site.present(hand(1, 5))
     assert [(it.kind, it.reason, it.person) for it in outcomes] == [("refused", reason, key)] * 2
     assert len(site.twin.pulses) == 1
 
@@ -154,13 +154,13 @@ def test_with_the_clock_at_1970_an_expired_visitor_stays_out(site, door):
     site.add_with_pin("visitor", valid_until=datetime.now(UTC) - HOUR)
     site.add_with_pin("regular")
     door.store.now = lambda: datetime(1970, 1, 1, tzinfo=UTC)
-    assert door.submit_pin("visitor", "123456").reason == "clock wrong"
+    assert door.submit_pin("visitor", "482913").reason == "clock wrong"
     assert "clock is wrong" in door.screen().message
-    assert door.submit_pin("regular", "123456").opened
+    assert door.submit_pin("regular", "482913").opened
     until(lambda: "never set" in door.health().warnings.get("clock", ""))
     door.store.now = site.store.now
     until(lambda: "clock" not in door.health().warnings)
-    assert door.submit_pin("visitor", "123456").reason == "expired"
+    assert door.submit_pin("visitor", "482913").reason == "expired"
 
 
 def test_a_hand_that_matches_two_people_admits_neither(site, door):
@@ -241,9 +241,9 @@ def test_wrong_pins_bring_a_delay_that_tells_nothing_and_outlives_a_restart(site
     assert [outcome for outcome, _ in answers[0]] == ["delayed"] * 3 + ["wrong_pin"] * 3
     assert len(site.outcomes()) == 12
     with site.in_process() as door:
-        assert door.submit_pin("1", "123456").outcome == "delayed"
+        assert door.submit_pin("1", "482913").outcome == "delayed"
         throttle.clear(site.store, ACTOR, "1")
-        assert door.submit_pin("1", "123456").opened
+        assert door.submit_pin("1", "482913").opened
 
 
 def test_a_guess_that_cannot_be_counted_gets_no_answer(site, door, monkeypatch):
@@ -252,7 +252,7 @@ def test_a_guess_that_cannot_be_counted_gets_no_answer(site, door, monkeypatch):
 
     site.add_with_pin("1")
     monkeypatch.setattr(throttle, "fail", full)
-    assert {door.submit_pin("1", pin).outcome for pin in ("123456", "000000")} == {"out_of_service"}
+    assert {door.submit_pin("1", pin).outcome for pin in ("482913", "000000")} == {"out_of_service"}
 
 
 @pytest.mark.parametrize("typed", ["", "\0", "\ud800", "1' OR '1'='1", "9" * 100_000])
@@ -272,7 +272,7 @@ def test_unmatched_hands_pause_the_scanner_but_not_the_keypad(site, door, monkey
     assert door.screen().state in ("ready", "scanning")
     last = site.present(hand(3, 5))
     until(lambda: door.screen().state == "wait")
-    assert site.outcome_of(lambda: door.submit_pin("1", "123456")).kind == "granted"
+    assert site.outcome_of(lambda: door.submit_pin("1", "482913")).kind == "granted"
     waited = site.present(hand(1, 5))
     assert waited.kind == "granted"
     assert waited.time - last.time > timedelta(seconds=1)

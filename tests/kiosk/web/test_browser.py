@@ -139,7 +139,7 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
 
 
 def test_a_pin_by_touch_and_a_card_by_typing(site, door, tab):
-    site.add_with_pin("0042", "135790", name="Keypad user")
+    site.add_with_pin("0042", "730518", name="Keypad user")
     screen = door_screen(tab, site)
     screen.evaluate(RECORD_SOUND)
     press(screen, "Use a PIN")
@@ -150,7 +150,7 @@ def test_a_pin_by_touch_and_a_card_by_typing(site, door, tab):
     assert screen.evaluate("notes.at(-1) < notes.at(-2)")
 
     screen.keyboard.type("0042\n")  # a card reader
-    screen.keyboard.type("135790")
+    screen.keyboard.type("730518")
     expect(screen.locator("#typed")).to_have_text("••••••")
     screen.keyboard.press("Enter")
     says(screen, "WelcomeKeypad user")
@@ -193,7 +193,7 @@ def test_id_then_hand_then_a_touch(tmp_path, tab):
         screen.keyboard.type("2\n")
         says(screen, "Now your hand")
         press(screen, "Use a PIN")
-        tap(screen, "123456")
+        tap(screen, "482913")
         says(screen, "WelcomeSecond")
         assert [event.kind for event in site.outcomes()] == ["no_match", "granted", "granted"]
 
@@ -207,7 +207,7 @@ def test_another_page_on_this_machine_can_neither_type_nor_watch(site, door, tab
         other.shutdown()
     heard = page.evaluate(
         """async (url) => {
-          const body = new URLSearchParams({ id: "1", pin: "123456" });
+          const body = new URLSearchParams({ id: "1", pin: "482913" });
           await fetch(`${url}/door/pin`, { method: "POST", mode: "no-cors", body }).catch(() => {});
           const source = new EventSource(`${url}/door/events`);
           return new Promise((tell) => (source.onmessage = source.onerror = (event) => tell(event.type)));

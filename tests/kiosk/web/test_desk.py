@@ -52,14 +52,14 @@ def test_pins_and_their_delay(site, door, desk):
     page = f"/desk/people/{people.add(site.store, ACTOR, '1').key}"
     refused = desk.submit(f"{page}/pin", pin="12x45")
     assert "6 to 12 digits" in words(refused) and "12x45" not in refused.text
-    desk.submit(f"{page}/pin", pin="246810")
+    desk.submit(f"{page}/pin", pin="730518")
     for _ in range(9):
         throttle.fail(site.store, "1")
     assert "must wait 5 minutes" in words(desk.get(page))
     assert "must wait" not in words(desk.submit(f"{page}/clear-delay"))
-    assert door.submit_pin("1", "246810").opened
+    assert door.submit_pin("1", "730518").opened
     desk.submit(f"{page}/pin/remove")
-    assert not door.submit_pin("1", "246810").opened
+    assert not door.submit_pin("1", "730518").opened
 
 
 def test_export_and_erasure(site, desk):

@@ -76,7 +76,7 @@ def test_listeners_wait_for_their_port_and_certificate(site, monkeypatch):
             busy, missing = daemon.web.problems
             assert "Cannot listen" in busy and "hand-kiosk certificate" in missing
             until(lambda: daemon.door.health().ok)
-            assert daemon.door.submit_pin("1", "123456").opened
+            assert daemon.door.submit_pin("1", "482913").opened
 
             squatter.close()
             until(lambda: daemon.web.address)

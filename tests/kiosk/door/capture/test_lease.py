@@ -32,7 +32,7 @@ def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
     site.place(hand(2, 0))
     enrolling.enroll(site.store, door.recognizer(), ACTOR, "2", [lent.scan().reading], consent="Agreed.")
     assert (site.outcomes(), site.twin.pulses) == ([], [])
-    assert site.outcome_of(lambda: door.submit_pin("1", "123456")).kind == "granted"
+    assert site.outcome_of(lambda: door.submit_pin("1", "482913")).kind == "granted"
 
     lent.give_back()
     assert site.present(hand(2, 5)).kind == "granted"
