@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from enrollment.errors import SiteError, StoreError
+from enrollment.people.actor import Actor, Role
 from enrollment.text import printable
 
 if TYPE_CHECKING:
@@ -67,13 +68,13 @@ def opened(context: typer.Context) -> Iterator[tuple["Settings", "Store"]]:
         yield settings, store
 
 
-def actor() -> str:
-    """Who the log says ran this command."""
+def actor() -> Actor:
+    """Who runs this command. Whoever can read the site's key can do anything, and so is an admin."""
     try:
         user = os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         user = str(os.getuid())
-    return f"cli:{printable(user)}"
+    return Actor(f"cli:{printable(user)}", Role.ADMIN)
 
 
 def print_utf8(lines: Iterable[str]) -> None:

@@ -21,6 +21,7 @@ from enrollment.access import clock, lockdown
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.people import people, staff
+from enrollment.people.actor import Actor
 from enrollment.people.people import Person
 from enrollment.people.staff import Staff
 from kiosk.door.door import Door
@@ -59,8 +60,8 @@ class DeskRequest:
         return self.door.store
 
     @property
-    def actor(self) -> str:
-        return self.staff.login
+    def actor(self) -> Actor:
+        return Actor(self.staff.login, self.staff.role)
 
     @property
     def zone(self) -> tzinfo:
