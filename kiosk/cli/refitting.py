@@ -1,19 +1,17 @@
 """Keeping the model current on a site where no daemon does it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 
+from enrollment.db.store import Store
 from enrollment.errors import Unavailable
 from kiosk.daemon import control
 
-if TYPE_CHECKING:
-    from enrollment.db.store import Store
 
-
-def refit_unless_running(config: Path, store: "Store") -> None:
+def refit_unless_running(config: Path, store: Store) -> None:
     if not control.is_running(config):
+        # Imported here, because OpenCV and SciPy would slow every `people` command.
         from kiosk.recognition.placement import use_one_thread
         from kiosk.recognition.refit import refit
 

@@ -7,13 +7,14 @@ import PIL.Image
 
 from enrollment.db.store import Store, create_store
 from enrollment.people import staff
+from enrollment.people.actor import Actor, Role
 from kiosk.settings.loading import load_settings
 from kiosk.settings.sections import Settings
 from kiosk.vision.geometry import Image
 from kiosk.vision.scan import DPI
 
 ADMIN = "admin"
-ACTOR = "demo"  # who the log says set things up
+ACTOR = Actor("demo", Role.ADMIN)  # who the log says set things up
 UNLOCK_SECONDS = 1
 CONFIG = """\
 [scanner]

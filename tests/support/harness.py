@@ -21,6 +21,7 @@ from drivers.simulators.twins import LcusTwin, ModbusTwin
 from enrollment.db.store import create_store, open_store
 from enrollment.log import events
 from enrollment.people import people
+from enrollment.people.actor import Actor, Role
 from kiosk.cli.main import app
 from kiosk.daemon import control
 from kiosk.demo.hands import empty_glass, generate
@@ -33,7 +34,7 @@ from tests.support.glass import Glass
 
 COMMAND = [sys.executable, "-c", "from kiosk.cli.main import main; main()"]
 UNLOCK_SECONDS = 0.2
-ACTOR = "test"
+ACTOR = Actor("test", Role.ADMIN)
 WEB = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
 
 hand = cache(generate)

@@ -13,10 +13,11 @@ from enrollment.db.database import BEGIN_WRITING
 from enrollment.db.store import open_store
 from enrollment.log import events
 from enrollment.people import people
+from enrollment.people.actor import Actor, Role
 
 ZONE = ZoneInfo("Europe/Berlin")
 NOTICE = "We keep scans of your hand."
-ACTOR = "desk"
+ACTOR = Actor("desk", Role.ADMIN)
 
 
 @dataclass(frozen=True)

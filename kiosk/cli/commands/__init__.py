@@ -1,1 +1,1 @@
-"""One module for each group of commands. Each imports what is slow only once a command runs."""
+"""One module for each group of commands. `main.py` imports the one that is run."""

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from enrollment.backup import backup
+from enrollment.backup.restore import restore
 from kiosk.cli import site
+from kiosk.cli.refitting import refit_unless_running
 
 commands = typer.Typer()
 
@@ -17,8 +20,6 @@ def back_up(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite an earlier backup.")] = False,
 ) -> None:
     """Write the whole site to one encrypted file. Doors go on working meanwhile."""
-    from enrollment.backup import backup
-
     with site.opened(context) as (_, store):
         backup.write(store, site.actor(), file, replace=replace)
     typer.echo(f"Wrote {file}. It opens only with {store.key_file}: keep a copy of that, in another place.")
@@ -31,9 +32,6 @@ def restore_site(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a site that is in use.")] = False,
 ) -> None:
     """Bring a site back from a backup. Put the recovery copy of its key in place first."""
-    from enrollment.backup.restore import restore
-    from kiosk.cli.refitting import refit_unless_running
-
     settings = site.load(context)
     with site.reporting():
         done = restore(

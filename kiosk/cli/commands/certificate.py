@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from kiosk.cli import site
+from kiosk.web.server import certificate
 
 commands = typer.Typer()
 
 
-@commands.command()
-def certificate(
+@commands.command("certificate")
+def make_certificate(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
@@ -21,8 +22,6 @@ def certificate(
     ] = False,
 ) -> None:
     """Make the certificate that lets other machines use the desk."""
-    from kiosk.web.server import certificate
-
     web = site.load(context).web
     if not replace and (taken := [file for file in (web.certificate, web.key) if file.exists()]):
         site.fail(f"{taken[0]} exists already. Add --replace to make a new one.")

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from kiosk.cli import site
+from kiosk.demo import cast, show
+from kiosk.demo.premises import ADMIN
 
 commands = typer.Typer()
 
@@ -23,9 +25,6 @@ def demo(
     for number in (signal.SIGTERM, signal.SIGHUP):  # leave as on Ctrl-C, which cleans up
         signal.signal(number, signal.default_int_handler)
     typer.echo("Making a temporary site, with a folder for a scanner and a simulated relay board.")
-
-    from kiosk.demo import cast, show
-    from kiosk.demo.premises import ADMIN
 
     try:
         with site.reporting(), show.running() as door:

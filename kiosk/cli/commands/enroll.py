@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from kiosk.cli import site
+from kiosk.cli.enroller import Enroller
 from kiosk.cli.options import Dpi
+from kiosk.cli.refitting import refit_unless_running
 
 commands = typer.Typer()
 
@@ -33,9 +35,6 @@ def enroll(
     if not consent:
         typer.echo(f"{site.load(context).site.consent_notice}\n", err=True)
         site.fail("Nobody is enrolled without consent. Once they agree to this notice, add --consent.", 2)
-
-    from kiosk.cli.enroller import Enroller
-    from kiosk.cli.refitting import refit_unless_running
 
     with site.opened(context) as (settings, store):
         enroller = Enroller(store, settings, replace=replace, dpi=dpi)

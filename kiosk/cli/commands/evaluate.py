@@ -4,9 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
 
 from kiosk.cli import site
 from kiosk.cli.options import Dpi
+from kiosk.evaluation import experiments, results, scans
+from kiosk.evaluation.methods import METHODS
+from kiosk.recognition.placement import use_one_thread
 
 commands = typer.Typer()
 
@@ -36,13 +41,6 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Measure the papers' methods and the door's matcher on your scans. Needs no config."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from kiosk.evaluation import experiments, results, scans
-    from kiosk.evaluation.methods import METHODS
-    from kiosk.recognition.placement import use_one_thread
-
     names = [known.name for known in METHODS]
     if unknown := sorted(set(method or ()) - set(names)):
         site.fail(f"There is no method {unknown[0]}. Choose from {', '.join(names)}.", site.MISCONFIGURED)
@@ -73,9 +71,9 @@ def evaluate(
     else:
         results.show(evaluation, Console(width=None if Console().is_terminal else PIPE_WIDTH))
     if out:
-        from kiosk.evaluation import report
-
         with site.reporting():
             errors.print(
+        from kiosk.evaluation import report  # only here, because Matplotlib is slow to import
+
                 f"Report: {report.write(evaluation, out)}", markup=False, highlight=False, soft_wrap=True
             )

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from enrollment import times
+from enrollment.access import groups, lockdown
+from enrollment.text import fold
 from kiosk.cli import site
 
 commands = typer.Typer()
@@ -21,11 +24,11 @@ class Switch(StrEnum):
     OFF = auto()
 
 
-@commands.command()
-def lockdown(context: typer.Context, switch: Annotated[Switch | None, typer.Argument()] = None) -> None:
+@commands.command("lockdown")
+def switch_lockdown(
+    context: typer.Context, switch: Annotated[Switch | None, typer.Argument()] = None
+) -> None:
     """Refuse everyone at every door until it is lifted."""
-    from enrollment.access import lockdown
-
     with site.opened(context) as (_, store):
         if switch:
             lockdown.switch(store, site.actor(), switch is Switch.ON)
@@ -40,9 +43,6 @@ def set_group(
     schedule: Annotated[str | None, typer.Option(metavar="NAME", help="'' for any hour.")] = None,
 ) -> None:
     """Make or change a group. What is not given stays as it is; a new group has every door at any hour."""
-    from enrollment.access import groups
-    from enrollment.text import fold
-
     with site.opened(context) as (_, store):
         old = next((g for g in groups.groups(store) if fold(g.name) == fold(name)), groups.Group(name))
         new = groups.Group(
@@ -57,8 +57,6 @@ def set_group(
 @group_app.command("remove")
 def remove_group(context: typer.Context, name: str) -> None:
     """Remove a group that has no members."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         groups.delete_group(store, site.actor(), name)
     list_groups(context)
@@ -67,8 +65,6 @@ def remove_group(context: typer.Context, name: str) -> None:
 @group_app.command("list")
 def list_groups(context: typer.Context) -> None:
     """List the groups."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         rows = [(group.name, group.where, group.schedule or "any hour") for group in groups.groups(store)]
     site.table(("Group", "Doors", "Schedule"), rows)
@@ -83,8 +79,6 @@ def set_schedule(
     ],
 ) -> None:
     """Make or change a schedule."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         groups.save_schedule(store, site.actor(), name, hours)
     list_schedules(context)
@@ -93,8 +87,6 @@ def set_schedule(
 @schedule_app.command("remove")
 def remove_schedule(context: typer.Context, name: str) -> None:
     """Remove a schedule that no group uses."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         groups.delete_schedule(store, site.actor(), name)
     list_schedules(context)
@@ -103,8 +95,6 @@ def remove_schedule(context: typer.Context, name: str) -> None:
 @schedule_app.command("list")
 def list_schedules(context: typer.Context) -> None:
     """List the schedules."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         site.table(("Schedule", "Hours"), groups.schedules(store).items())
 
@@ -112,9 +102,6 @@ def list_schedules(context: typer.Context) -> None:
 @holiday_app.command("add")
 def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Argument()] = "") -> None:
     """Make a day a holiday."""
-    from enrollment import times
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         groups.add_holiday(store, site.actor(), times.read(date).date(), name)
     list_holidays(context)
@@ -123,9 +110,6 @@ def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Ar
 @holiday_app.command("remove")
 def remove_holiday(context: typer.Context, date: str) -> None:
     """Make a holiday an ordinary day."""
-    from enrollment import times
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         groups.remove_holiday(store, site.actor(), times.read(date).date())
     list_holidays(context)
@@ -134,7 +118,5 @@ def remove_holiday(context: typer.Context, date: str) -> None:
 @holiday_app.command("list")
 def list_holidays(context: typer.Context) -> None:
     """List the holidays."""
-    from enrollment.access import groups
-
     with site.opened(context) as (_, store):
         site.table(("Date", "Holiday"), groups.holidays(store).items())

@@ -3,20 +3,23 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from enrollment.crypto.files import private_file
+from enrollment.db.store import Store
+from enrollment.people import people
 from enrollment.text import printable
 from kiosk.cli import site
 from kiosk.cli.options import Dpi
-
-if TYPE_CHECKING:
-    from enrollment.db.store import Store
-    from kiosk.matching.threshold import Threshold
-    from kiosk.recognition.placement import Sample
-    from kiosk.recognition.recognizer import Recognizer
-    from kiosk.vision.retry import Retry
+from kiosk.cli.refitting import refit_unless_running
+from kiosk.matching.identification import Ambiguous, Match
+from kiosk.matching.threshold import Threshold
+from kiosk.recognition.placement import Sample, examine, scan_file, use_one_thread
+from kiosk.recognition.recognizer import Recognizer, too_loose
+from kiosk.vision.picture import draw_stages, png
+from kiosk.vision.retry import Retry
 
 commands = typer.Typer()
 
@@ -26,9 +29,6 @@ TASKS = {"identify": "Hand alone (a search of everyone)", "verify": "ID and hand
 @commands.command()
 def identify(context: typer.Context, files: list[Path], dpi: Dpi = None, as_json: site.Json = False) -> None:
     """Say whose hand each image shows. Applies no policy, opens nothing and logs nothing."""
-    from kiosk.recognition.placement import examine, scan_file, use_one_thread
-    from kiosk.recognition.recognizer import Recognizer
-
     use_one_thread()
     with site.opened(context) as (settings, store):
         recognizer = Recognizer.load(store, settings.matching)
@@ -49,11 +49,6 @@ def inspect(
     dpi: Dpi = None,
 ) -> None:
     """Draw every stage of normalization for one image."""
-    from enrollment.crypto.files import private_file
-    from kiosk.recognition.placement import examine, scan_file
-    from kiosk.vision.picture import draw_stages, png
-    from kiosk.vision.retry import Retry
-
     scan, out = scan_file(file, dpi), out or Path(f"{file.stem}-stages.png")
     if isinstance(scan, Retry):
         site.fail(f"{file}: {scan.message}")
@@ -70,10 +65,6 @@ def inspect(
 @commands.command()
 def calibrate(context: typer.Context, as_json: site.Json = False) -> None:
     """Show the thresholds in force, what decided them, and their error rates."""
-    from enrollment.people import people
-    from kiosk.cli.refitting import refit_unless_running
-    from kiosk.recognition.recognizer import Recognizer, too_loose
-
     with site.opened(context) as (settings, store):
         refit_unless_running(context.obj, store)
         recognizer = Recognizer.load(store, settings.matching)
@@ -97,11 +88,7 @@ def calibrate(context: typer.Context, as_json: site.Json = False) -> None:
         site.fail(problem, site.MISCONFIGURED)
 
 
-def _answer(store: "Store", recognizer: "Recognizer", reading: "Sample | Retry") -> dict[str, Any]:
-    from enrollment.people import people
-    from kiosk.matching.identification import Ambiguous, Match
-    from kiosk.vision.retry import Retry
-
+def _answer(store: Store, recognizer: Recognizer, reading: Sample | Retry) -> dict[str, Any]:
     if isinstance(reading, Retry):
         return {"outcome": "retry", "person": None, "score": None, "reason": reading.message}
     found = recognizer.caught_up(store).recognize(reading.template)
@@ -114,7 +101,7 @@ def _answer(store: "Store", recognizer: "Recognizer", reading: "Sample | Retry")
     return {"outcome": "no_match", "person": None, "score": found.score, "reason": reason}
 
 
-def _explain(threshold: "Threshold", allowed: float) -> list[tuple[str, str]]:
+def _explain(threshold: Threshold, allowed: float) -> list[tuple[str, str]]:
     unknown = "not known yet"
     eer, missed = threshold.eer_point, threshold.miss_rate
     return [

@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
+from enrollment.crypto.files import private_file
+from enrollment.db.store import create_store
 from kiosk.cli import site
 from kiosk.install.packaged import packaged_file
+from kiosk.settings.loading import load_settings
 
 commands = typer.Typer()
 
@@ -15,10 +18,6 @@ commands = typer.Typer()
 @commands.command("init")
 def make_site(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a new site: a config file, a database and its key. Needs no hardware, and overwrites nothing."""
-    from enrollment.crypto.files import private_file
-    from enrollment.db.store import create_store
-    from kiosk.settings.loading import load_settings
-
     config = folder / "kiosk.toml"
     with site.reporting():
         if not config.exists():

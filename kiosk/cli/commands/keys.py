@@ -2,6 +2,7 @@
 
 import typer
 
+from enrollment.db.store import rotate_key
 from kiosk.cli import site
 
 commands = typer.Typer()
@@ -12,8 +13,6 @@ commands.add_typer(app, name="key")
 @app.command()
 def rotate(context: typer.Context) -> None:
     """Replace the site key. Doors go on working meanwhile."""
-    from enrollment.db.store import rotate_key
-
     with site.opened(context) as (_, store):
         rotate_key(store, site.actor())
     typer.echo(f"The key is rotated. Make a new recovery copy of {store.key_file} now:")

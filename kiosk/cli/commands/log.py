@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
+from enrollment import times
+from enrollment.access import clock
+from enrollment.log import audit, events
+from enrollment.log.actions import Action
+from enrollment.people import people
+from enrollment.privacy import export, holds
 from kiosk.cli import site
+from kiosk.door.events import Kind, Outcome
 
 DEFAULT_LIMIT = 50
 
@@ -36,13 +43,6 @@ def log(
     """Show events, oldest first."""
     if context.invoked_subcommand:
         return
-    from enrollment import times
-    from enrollment.log import events
-    from enrollment.log.actions import Action
-    from enrollment.people import people
-    from enrollment.privacy import export
-    from kiosk.door.events import Kind, Outcome
-
     known = (*Outcome, *Kind, *Action)
     for kind in kinds or ():
         if kind not in known:  # an empty list would say that it never happened
@@ -82,8 +82,6 @@ def log(
 @app.command()
 def verify(context: typer.Context) -> None:
     """Check that no event was edited or removed. Exits 1 if one was."""
-    from enrollment.log import audit
-
     with site.opened(context) as (_, store):
         verdict = audit.verify(store)
     for problem in verdict.problems:
@@ -104,10 +102,6 @@ def hold(
     person: Annotated[str | None, typer.Option(metavar="ID", help="Keep this person's hands too.")] = None,
 ) -> None:
     """Keep the events of an incident beyond the retention period."""
-    from enrollment import times
-    from enrollment.people import people
-    from enrollment.privacy import holds
-
     with site.opened(context) as (settings, store):
         start = times.parse_moment(since, settings.site.zone)
         end = times.parse_moment(until, settings.site.zone, end=True) if until else store.now()
@@ -118,9 +112,6 @@ def hold(
 @app.command("holds")
 def list_holds(context: typer.Context) -> None:
     """List the holds."""
-    from enrollment import times
-    from enrollment.privacy import holds
-
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
         rows = [
@@ -133,8 +124,6 @@ def list_holds(context: typer.Context) -> None:
 @app.command()
 def release(context: typer.Context, number: int) -> None:
     """End a hold."""
-    from enrollment.privacy import holds
-
     with site.opened(context) as (_, store):
         holds.release(store, site.actor(), number)
     typer.echo(f"Released hold {number}.")
@@ -146,8 +135,6 @@ def check_clock(
     confirm: Annotated[bool, typer.Option("--confirm", help="Say that the time is right.")] = False,
 ) -> None:
     """Say whether the site believes this computer's clock. Exits 1 if not."""
-    from enrollment.access import clock
-
     with site.opened(context) as (settings, store):
         if confirm:
             clock.confirm(store, site.actor())

@@ -5,14 +5,20 @@ from collections.abc import Iterable
 from datetime import tzinfo
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+from enrollment import times
+from enrollment.crypto import files
+from enrollment.people import people, throttle
+from enrollment.privacy import erasure, export
+from enrollment.roster import roster, spreadsheet
+from enrollment.roster.roster import Plan
 from kiosk.cli import site
-
-if TYPE_CHECKING:
-    from enrollment.roster.roster import Plan
+from kiosk.cli.refitting import refit_unless_running
+from kiosk.workflows import person_fields
+from kiosk.workflows.person_fields import PersonFields
 
 commands = typer.Typer()
 app = typer.Typer(no_args_is_help=True, help="Add, change, suspend and erase people.")
@@ -48,19 +54,16 @@ def add(
     ] = False,
 ) -> None:
     """Add a person, as yet without a hand."""
-    from enrollment import times
-    from enrollment.people import people
-
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
-        details = _details(zone, valid_from, until, card, groups)
+        fields = PersonFields(id, name, valid_from, until, card, groups)
         if visitor:
-            person, pin = people.add_visitor(store, site.actor(), name or "", zone, id=id, **details)
+            person, pin = person_fields.add_visitor(store, site.actor(), fields, zone)
             typer.echo(
                 f"Added {person.id}, with PIN {pin}, until {times.show(person.valid_until, zone, True)}."
             )
         else:
-            person = people.add(store, site.actor(), id, name=name or "", **details)
+            person = person_fields.add(store, site.actor(), fields, zone)
             typer.echo(f"Added {person.id}{'' if person.groups else ', for every door at any hour'}.")
 
 
@@ -76,16 +79,14 @@ def edit(
     groups: Groups = None,
 ) -> None:
     """Change a person. An empty value, such as --until '', clears the field."""
-    from enrollment.people import people
-
+    fields = PersonFields(new_id, name, valid_from, until, card, groups)
+    if fields == PersonFields():
+        site.fail("Say what to change; `hand-kiosk people edit --help` lists the fields.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
-        edits = _details(settings.site.zone, valid_from, until, card, groups)
-        edits |= {field: text for field, text in (("id", new_id), ("name", name)) if text is not None}
-        if not edits:
-            site.fail(
-                "Say what to change; `hand-kiosk people edit --help` lists the fields.", site.MISCONFIGURED
-            )
-        typer.echo(f"Changed {people.edit(store, site.actor(), people.by_id(store, id).key, **edits).id}.")
+        person = person_fields.edit(
+            store, site.actor(), people.by_id(store, id).key, fields, settings.site.zone
+        )
+    typer.echo(f"Changed {person.id}.")
 
 
 @app.command("list")
@@ -95,10 +96,6 @@ def list_people(
     as_json: site.Json = False,
 ) -> None:
     """List people by name."""
-    from enrollment.people import people
-    from enrollment.privacy import export
-    from enrollment.roster import roster
-
     with site.opened(context) as (settings, store):
         found = people.search(store, search, limit=None)
     if as_json:
@@ -114,10 +111,6 @@ def list_people(
 @app.command()
 def show(context: typer.Context, id: Id) -> None:
     """Show one person."""
-    from enrollment import times
-    from enrollment.people import people
-    from enrollment.roster import roster
-
     with site.opened(context) as (settings, store):
         person, zone = people.by_id(store, id), settings.site.zone
     consent = person.consent_at and f"{times.show(person.consent_at, zone)}, notice {person.consent_version}"
@@ -134,8 +127,6 @@ def show(context: typer.Context, id: Id) -> None:
 @app.command()
 def suspend(context: typer.Context, id: Id) -> None:
     """Refuse a person at every door, from their next attempt."""
-    from enrollment.people import people
-
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
         people.suspend(store, site.actor(), person.key)
@@ -145,8 +136,6 @@ def suspend(context: typer.Context, id: Id) -> None:
 @app.command()
 def resume(context: typer.Context, id: Id) -> None:
     """Lift a suspension."""
-    from enrollment.people import people
-
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
         people.resume(store, site.actor(), person.key)
@@ -162,8 +151,6 @@ def pin(
     unblock: Annotated[bool, typer.Option("--unblock", help="Only clear the delay after failures.")] = False,
 ) -> None:
     """Give a person a new random PIN."""
-    from enrollment.people import people, throttle
-
     if choose + remove + unblock > 1:
         site.fail("Give only one of --choose, --remove and --unblock.", site.MISCONFIGURED)
     with site.opened(context) as (_, store):
@@ -188,10 +175,6 @@ def erase(
     hands_only: Annotated[bool, typer.Option("--hands-only", help="Keep the person and their PIN.")] = False,
 ) -> None:
     """Erase a person for good. Their events stay, under a pseudonym."""
-    from enrollment.people import people
-    from enrollment.privacy import erasure
-    from kiosk.cli.refitting import refit_unless_running
-
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
         what = f"{'the hands of ' * hands_only}{person.id}"
@@ -220,8 +203,6 @@ def import_roster(
     ] = False,
 ) -> None:
     """Add and update people from a roster file, all or nothing."""
-    from enrollment.roster import roster, spreadsheet
-
     with site.opened(context) as (settings, store), file.open("rb") as stream:
         contents = roster.read(stream.read(spreadsheet.MAX_BYTES + 1), settings.site.zone, date_order)
         _show_plan(roster.preview(store, contents), settings.site.zone, suspend_absent)
@@ -240,11 +221,6 @@ def export_people(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new, private file.")] = None,
 ) -> None:
     """Print the roster as CSV or, given an ID, all of that person's data as JSON."""
-    from enrollment.crypto import files
-    from enrollment.people import people
-    from enrollment.privacy import export
-    from enrollment.roster import roster
-
     if out and out.exists():
         site.fail(f"{out} exists. Choose another name.")
     with site.opened(context) as (settings, store):
@@ -262,28 +238,7 @@ def export_people(
             site.print_utf8(lines)
 
 
-def _details(
-    zone: tzinfo, valid_from: str | None, until: str | None, card: str | None, groups: list[str] | None
-) -> dict[str, Any]:
-    """The fields that were given; an empty one is cleared."""
-    from enrollment import times
-    from enrollment.people import people
-
-    details: dict[str, Any] = {}
-    if valid_from is not None:
-        details["valid_from"] = times.parse_moment(valid_from, zone) if valid_from else None
-    if until is not None:
-        details["valid_until"] = times.parse_moment(until, zone, end=True) if until else None
-    if card is not None:
-        details["card"] = people.card_number(card) if card else None
-    if groups:
-        details["groups"] = [group for group in groups if group]
-    return details
-
-
-def _show_plan(plan: "Plan", zone: tzinfo, suspend_absent: bool) -> None:
-    from enrollment.roster import roster
-
+def _show_plan(plan: Plan, zone: tzinfo, suspend_absent: bool) -> None:
     rows = [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
     rows += [("add", person) for person in plan.added]
     rows += [("suspend", person) for person in plan.absent if suspend_absent]

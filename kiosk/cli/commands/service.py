@@ -8,6 +8,8 @@ import typer
 
 from enrollment.text import printable
 from kiosk.cli import site
+from kiosk.install import service
+from kiosk.install.doctor import Grade, examine, port_lines, scanner_lines
 
 GRADE_COLOURS = ("green", "yellow", "red")
 
@@ -17,8 +19,6 @@ commands = typer.Typer()
 @commands.command()
 def doctor(context: typer.Context) -> None:
     """Check the scanner, relay, store, key, clock and disk. Never unlocks the door."""
-    from kiosk.install.doctor import Grade, examine, port_lines, scanner_lines
-
     settings = site.load(context)
     well = True
     with site.reporting():
@@ -45,8 +45,6 @@ def install_service(
     ] = None,
 ) -> None:
     """Run this site as a systemd service, now and at every boot."""
-    from kiosk.install import service
-
     settings = site.load(context)
     program = Path(sys.argv[0]).resolve()
     with site.reporting():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from enrollment.people import staff
 from kiosk.cli import site
 
 commands = typer.Typer()
@@ -18,8 +19,6 @@ def add(
     admin: Annotated[bool, typer.Option("--admin", help="The first account always is one.")] = False,
 ) -> None:
     """Add an account. Asks for its password, or reads it from a pipe."""
-    from enrollment.people import staff
-
     with site.opened(context) as (_, store):
         added = staff.add(
             store, site.actor(), login, site.ask_secret("Password"), "admin" if admin else "staff"
@@ -30,8 +29,6 @@ def add(
 @app.command()
 def reset(context: typer.Context, login: str) -> None:
     """Set a new password, and log the account out everywhere."""
-    from enrollment.people import staff
-
     with site.opened(context) as (_, store):
         staff.reset(store, site.actor(), login, site.ask_secret("New password"))
     typer.echo("The password is set.")
@@ -40,8 +37,6 @@ def reset(context: typer.Context, login: str) -> None:
 @app.command()
 def remove(context: typer.Context, login: str) -> None:
     """Remove an account."""
-    from enrollment.people import staff
-
     with site.opened(context) as (_, store):
         staff.remove(store, site.actor(), login)
     typer.echo("The account is removed.")
@@ -50,7 +45,5 @@ def remove(context: typer.Context, login: str) -> None:
 @app.command("list")
 def list_staff(context: typer.Context) -> None:
     """List the accounts."""
-    from enrollment.people import staff
-
     with site.opened(context) as (_, store):
         site.table(("Login", "Role"), ((account.login, account.role) for account in staff.everyone(store)))
