@@ -71,9 +71,9 @@ def evaluate(
     else:
         results.show(evaluation, Console(width=None if Console().is_terminal else PIPE_WIDTH))
     if out:
-        with site.reporting():
-            errors.print(
         from kiosk.evaluation import report  # only here, because Matplotlib is slow to import
 
+        with site.reporting():
+            errors.print(
                 f"Report: {report.write(evaluation, out)}", markup=False, highlight=False, soft_wrap=True
             )

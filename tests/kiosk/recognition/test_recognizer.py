@@ -67,7 +67,7 @@ def test_nor_by_two_desks_at_once(site, monkeypatch):
         site.enroll(1)
         return encode(it)
 
-    monkeypatch.setattr(enrolling, "keep", overtaken)
+    monkeypatch.setattr(enrolling, "encode", overtaken)
     with pytest.raises(Refused, match="already enrolled under '1'"):
         site.enroll_samples("2", [sample(1, 5)])
 
