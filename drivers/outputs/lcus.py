@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from serial import Serial
 
 from drivers.outputs.output import Delivery
+from drivers.outputs.relay import Relay
+from drivers.outputs.settings import Abilities, SerialSettings, Terminal
 
 START = 0xA0
 GAP_SECONDS = 0.02  # keeps two commands from reaching the board as one
@@ -36,3 +38,17 @@ class LcusBoard:
         port.write(command(self.channel, on))
         time.sleep(GAP_SECONDS)
         return Delivery.UNCONFIRMED
+
+
+class LcusSettings(SerialSettings):
+    label = "LCUS board"
+    can = Abilities()
+
+    channel: Terminal = 1
+
+    def make(self) -> Relay:
+        return Relay(LcusBoard(self.channel), self.port, self.baud)
+
+    @property
+    def when_well(self) -> str:
+        return f"{self.port} is open; this board cannot answer, so try `hand-kiosk open`"

@@ -7,11 +7,14 @@ import struct
 import time
 from dataclasses import dataclass
 
+from pydantic import Field, field_validator
 from serial import Serial
 
 from drivers.errors import DeviceError
 from drivers.outputs.output import Delivery
+from drivers.outputs.relay import Relay
 from drivers.outputs.serial_port import CHECK_CABLE
+from drivers.outputs.settings import Abilities, OutputSettings, SerialSettings, Terminal
 
 READ_COILS, READ_INPUTS, READ_REGISTERS, WRITE_COIL = 1, 2, 3, 5
 REFUSED = 0x80  # added to the function code in a reply
@@ -19,10 +22,8 @@ REFUSAL_BYTES = 5
 PULSE_COILS = 0x0200  # on now, off later. Never 0x0400, which is off now and ON later.
 PULSE_TICK_SECONDS = 0.1
 MODE_REGISTERS = 0x1000
-CHANNELS = 8
 FRAME_GAP_CHARACTERS = 4  # Modbus RTU separates frames by at least 3.5 characters of silence
 BITS_PER_CHARACTER = 11
-REPLY_DATA_BYTES = {READ_COILS: 1, READ_INPUTS: 1, READ_REGISTERS: 2 * CHANNELS}
 
 
 class BoardRefusal(DeviceError):
@@ -46,7 +47,8 @@ def reply_head(sent: bytes) -> tuple[bytes, int]:
     """How a good reply begins, and how many bytes of data follow. A write is echoed."""
     if sent[1] == WRITE_COIL:
         return sent[:-2], 0
-    size = REPLY_DATA_BYTES[sent[1]]
+    count = int.from_bytes(sent[4:6])
+    size = 2 * count if sent[1] == READ_REGISTERS else (count + 7) // 8
     return sent[:2] + bytes([size]), size
 
 
@@ -68,16 +70,18 @@ def parse_reply(sent: bytes, reply: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class ModbusBoard:
+    """Reads stop at the last channel or input in use: a smaller board may refuse a read of all eight."""
+
     address: int = 1
     channel: int = 1
-    has_inputs: bool = False
+    last_input: int = 0
 
     def check(self, port: Serial) -> None:
         try:
-            modes = self._ask(port, READ_REGISTERS, MODE_REGISTERS, CHANNELS)
+            modes = self._ask(port, READ_REGISTERS, MODE_REGISTERS, self.channel)
         except BoardRefusal:  # a board without inputs has no modes
             return
-        if mode := struct.unpack(f">{CHANNELS}H", modes)[self.channel - 1]:
+        if mode := int.from_bytes(modes[-2:]):
             raise DeviceError(
                 f"Relay channel {self.channel} is in mode {mode}, in which an input switches it. "
                 "Set it to mode 0 (normal) with the maker's tool."
@@ -105,17 +109,17 @@ class ModbusBoard:
         return Delivery.CONFIRMED
 
     def read_inputs(self, port: Serial) -> frozenset[int]:
-        if self.has_inputs:
-            return self._read_bits(port, READ_INPUTS)
+        if self.last_input:
+            return self._read_bits(port, READ_INPUTS, self.last_input)
         self._is_on(port)  # only to learn that the board still answers
         return frozenset()
 
     def _is_on(self, port: Serial) -> bool:
-        return self.channel in self._read_bits(port, READ_COILS)
+        return self.channel in self._read_bits(port, READ_COILS, self.channel)
 
-    def _read_bits(self, port: Serial, function: int) -> frozenset[int]:
-        [bits] = self._ask(port, function, 0, CHANNELS)
-        return frozenset(index + 1 for index in range(CHANNELS) if bits >> index & 1)
+    def _read_bits(self, port: Serial, function: int, count: int) -> frozenset[int]:
+        [bits] = self._ask(port, function, 0, count)
+        return frozenset(index + 1 for index in range(count) if bits >> index & 1)
 
     def _ask(self, port: Serial, function: int, start: int, value: int) -> bytes:
         sent = request(self.address, function, start, value)
@@ -127,3 +131,34 @@ class ModbusBoard:
             head, size = reply_head(sent)
             reply += port.read(len(head) + size + 2 - REFUSAL_BYTES)
         return parse_reply(sent, reply)
+
+
+class BoardSettings(OutputSettings):
+    """Of the board itself, whichever port it is on."""
+
+    can = Abilities(time_pulse=True, read_inputs=True)
+
+    address: int = Field(default=1, ge=0, le=247)
+    channel: Terminal = 1
+
+    @field_validator("address")
+    @classmethod
+    def _one_board(cls, address: int) -> int:
+        if not address:
+            raise ValueError("0 would switch every Modbus board on the line; use the board's own")
+        return address
+
+    @property
+    def board(self) -> ModbusBoard:
+        return ModbusBoard(self.address, self.channel, max(self.inputs, default=0))
+
+
+class ModbusSettings(BoardSettings, SerialSettings):
+    label = "Modbus board"
+
+    def make(self) -> Relay:
+        return Relay(self.board, self.port, self.baud)
+
+    @property
+    def when_well(self) -> str:
+        return f"the board on {self.port} answers"

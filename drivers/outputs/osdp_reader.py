@@ -5,11 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from drivers.errors import DeviceError, NoPanel
 from drivers.outputs.output import Answer, Delivery
 from drivers.outputs.serial_port import open_port, port_errors
+from drivers.outputs.settings import Abilities, SerialSettings
 
 DELIVERY_SECONDS = 2.0  # panels poll several times a second; a card any later would open an empty doorway
 KEY_BYTES = 16
@@ -193,3 +196,19 @@ class OsdpReader:
                 f"at {self._baud} baud, with the key in {self._key_file}."
             )
         return self._session
+
+
+class OsdpSettings(SerialSettings):
+    label = "Access panel"
+    can = Abilities(open_without_card=False, time_pulse=True)
+
+    address: int = Field(default=1, ge=0, le=126)
+    osdp_key_file: Path = Path("osdp.key")
+    card_bits: Literal[26, 34, 37] = 26
+
+    def make(self) -> OsdpReader:
+        return OsdpReader(self.port, self.baud, self.address, self.osdp_key_file, self.card_bits)
+
+    @property
+    def when_well(self) -> str:
+        return f"the panel on {self.port} holds a secure channel"

@@ -3,7 +3,6 @@
 import os
 import select
 import struct
-import tempfile
 import threading
 import time
 import tty
@@ -14,7 +13,6 @@ from pathlib import Path
 from typing import Self
 
 from drivers.outputs import lcus, modbus
-from drivers.outputs.relay import Relay
 
 WAKE_SECONDS = 0.02  # how soon a twin notices that it was unplugged
 COIL_ON = 0xFF00
@@ -134,9 +132,10 @@ class LcusTwin(Twin):
 class ModbusTwin(Twin):
     frame_bytes = 8
 
-    def __init__(self, port: Path, address: int = 1) -> None:
+    def __init__(self, port: Path, address: int = 1, channels: int = 8) -> None:
         super().__init__(port)
         self.address = address
+        self.channels = channels
         self.inputs: set[int] = set()  # the closed ones, numbered from 1
         self.mode = 0  # in any other mode, commands are echoed and ignored
 
@@ -147,35 +146,22 @@ class ModbusTwin(Twin):
         function, start, value = struct.unpack(">xBHHxx", frame)
         if function == modbus.WRITE_COIL:
             bank, index = start & 0xFF00, start & 0xFF
-            if bank not in (0, modbus.PULSE_COILS) or index >= modbus.CHANNELS:
+            if bank not in (0, modbus.PULSE_COILS) or index >= self.channels:
                 return self._refusal(function, ILLEGAL_ADDRESS)
             if not self.mode:
                 timer = round(value * modbus.PULSE_TICK_SECONDS, 1) if bank else None
                 self._switch(index + 1, bool(timer) or value == COIL_ON, timer)
             return frame
+        if (start & 0xFF) + value > self.channels:
+            return self._refusal(function, ILLEGAL_ADDRESS)
         if function == modbus.READ_REGISTERS:
-            data = self.mode.to_bytes(2) * modbus.CHANNELS
+            data = self.mode.to_bytes(2) * value
         elif function in (modbus.READ_COILS, modbus.READ_INPUTS):
             closed = self._channels_on() if function == modbus.READ_COILS else self.inputs.copy()
-            data = bytes([sum(1 << number - 1 for number in closed)])
+            data = bytes([sum(1 << number - 1 for number in closed if number <= value)])
         else:
             return self._refusal(function, ILLEGAL_FUNCTION)
         return modbus.with_crc(bytes([self.address, function, len(data)]) + data)
 
     def _refusal(self, function: int, code: int) -> bytes:
         return modbus.with_crc(bytes([self.address, function | modbus.REFUSED, code]))
-
-
-class VirtualRelay(Relay):
-    """The Modbus driver with a twin of its own, for trying a site that has no board yet."""
-
-    def __init__(self, board: modbus.ModbusBoard) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="hand-kiosk-")
-        self.twin = ModbusTwin(Path(self._folder.name, "virtual-relay"), board.address)
-        self.twin.plug()
-        super().__init__(board, self.twin.port)
-
-    def close(self) -> None:
-        super().close()
-        self.twin.unplug()
-        self._folder.cleanup()

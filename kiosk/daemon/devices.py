@@ -6,11 +6,7 @@ Each driver is imported only when it is chosen: `hand-kiosk lock` must not wait 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivers.outputs.lcus import LcusBoard
-from drivers.outputs.modbus import ModbusBoard
-from drivers.outputs.output import NoOutput, Output
-from drivers.outputs.relay import Relay
-from drivers.simulators.twins import VirtualRelay
+from drivers.outputs.output import Output
 from kiosk.settings.sections import RelaySettings, ScannerSettings
 
 if TYPE_CHECKING:
@@ -28,16 +24,4 @@ def make_scanner(settings: ScannerSettings) -> "Scanner":
 
 
 def make_output(settings: RelaySettings) -> Output:
-    modbus = ModbusBoard(settings.address, settings.channel, has_inputs=bool(settings.inputs))
-    if settings.driver == "virtual":
-        return VirtualRelay(modbus)
-    if settings.driver == "none" or not settings.port:
-        return NoOutput()
-    if settings.driver == "osdp":
-        from drivers.outputs.osdp_reader import OsdpReader
-
-        return OsdpReader(
-            settings.port, settings.baud, settings.address, settings.osdp_key_file, settings.card_bits
-        )
-    board = modbus if settings.driver == "modbus" else LcusBoard(settings.channel)
-    return Relay(board, settings.port, settings.baud)
+    return settings.make()

@@ -20,7 +20,7 @@ from enrollment.db.store import open_store
 from enrollment.errors import StoreError
 from enrollment.people import people
 from kiosk.daemon import control
-from kiosk.daemon.devices import make_output, make_scanner
+from kiosk.daemon.devices import make_scanner
 from kiosk.settings.sections import RelaySettings, ScannerSettings, Settings
 
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
@@ -77,11 +77,11 @@ def check_scanner(settings: ScannerSettings) -> Finding:
 
 def check_relay(settings: RelaySettings) -> Finding:
     try:
-        with closing(make_output(settings)) as output:
+        with closing(settings.make()) as output:
             _reach(output)
     except DeviceError as error:
         return Finding("relay", Grade.FAULT, str(error))
-    return _relay_is_well(settings)
+    return Finding("relay", Grade.OK, settings.when_well)
 
 
 def check_data(settings: Settings) -> Iterator[Finding]:
@@ -139,22 +139,11 @@ def _reported(health: dict[str, Any], settings: Settings) -> dict[str, Finding]:
     findings = [
         Finding("daemon", Grade.OK, state),
         Finding("scanner", Grade.OK, str(health["scanner"])),
-        _relay_is_well(settings.relay),
+        Finding("relay", Grade.OK, settings.relay.when_well),
         *(Finding(part, Grade.WARN, text) for part, text in health["warnings"].items()),
         *(Finding(part, Grade.FAULT, text) for part, text in health["faults"].items()),
     ]
     return {finding.part: finding for finding in findings}
-
-
-def _relay_is_well(settings: RelaySettings) -> Finding:
-    details = {
-        "none": "none is configured, so this kiosk opens no door",
-        "virtual": "virtual, so this kiosk opens no real door",
-        "modbus": f"the board on {settings.port} answers",
-        "lcus": f"{settings.port} is open; this board cannot answer, so try `hand-kiosk open`",
-        "osdp": f"the panel on {settings.port} holds a secure channel",
-    }
-    return Finding("relay", Grade.OK, details[settings.driver])
 
 
 def _reach(output: Output) -> frozenset[int]:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from kiosk.settings.sections import RelaySettings, Settings, SettingsError
+from kiosk.settings.sections import RelaySettings, Settings, SettingsError, known_keys
 
 MAX_CHARACTERS = 1_000_000  # far beyond any real config file
 RELAY_SECTION = re.compile(r"^[ \t]*\[ *relay *\].*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL)
@@ -80,8 +80,7 @@ def _explain(error: ErrorDetails) -> str:
 
 
 def _suggestion(unknown: str) -> str:
-    sections = Settings().model_dump(warnings=False)
-    keys = [f"{section}.{key}" for section in sections for key in sections[section]]
+    sections, keys = Settings.model_fields, [".".join(key) for key in known_keys()]
     misplaced = [key for key in keys if key.endswith("." + unknown.lower().rpartition(".")[2])]
     close = misplaced or difflib.get_close_matches(unknown.lower(), [*sections, *keys], n=1)
     return f" (did you mean {' or '.join(close)}?)" if close else ""

@@ -1,27 +1,26 @@
 """Every setting, with its default and its limits. docs/configuration.md explains them."""
 
 import ipaddress
-import re
 import zoneinfo
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import tzlocal
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    PlainValidator,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from drivers.catalogue import OUTPUTS
+from drivers.outputs.settings import OutputSettings
+from kiosk.settings.drivers import by_driver, keys
+from kiosk.settings.values import ANY_CASE, Address, File, Line, Listen, Threshold, beside_file
+
 CENTURY_DAYS = 36_500
 SQLITE = "sqlite:///"
 CONSENT_NOTICE = (
@@ -34,54 +33,6 @@ CONSENT_NOTICE = (
 
 class SettingsError(Exception):
     """The config file cannot be used. The message is one line that names the file and the cause."""
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def _address(text: object) -> Address:
-    try:
-        parts = urlsplit(f"//{text}")
-        host = ipaddress.ip_address("127.0.0.1" if parts.hostname == "localhost" else parts.hostname or "")
-        if parts.port is not None and parts.netloc == str(text):
-            return Address(str(host), parts.port)
-    except ValueError:
-        pass
-    raise ValueError('should be an IP address and a port, such as "127.0.0.1:8470"')
-
-
-def _beside_file(path: str | Path, info: ValidationInfo) -> Path:
-    if not isinstance(path, str | Path) or not path or CONTROL_CHARACTER.search(str(path)):
-        raise ValueError("should be a path in quotes")
-    return Path(info.context or "", path)
-
-
-def _threshold(value: object) -> Literal["eer"] | float:
-    if str(value).lower() == "eer":
-        return "eer"
-    if isinstance(value, int | float) and not isinstance(value, bool) and -1 <= value <= 1:
-        return float(value)
-    raise ValueError('should be "eer" or a score between -1 and 1; higher is stricter')
-
-
-def _printable(text: str) -> str:
-    if CONTROL_CHARACTER.search(text):
-        raise ValueError("should be one line of plain text")
-    return text
-
-
-ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-Line = Annotated[str, Field(max_length=500), AfterValidator(_printable)]
-File = Annotated[Path, PlainValidator(_beside_file)]
-Listen = Annotated[Address, PlainValidator(_address)]
-Threshold = Annotated[Literal["eer"] | float, PlainValidator(_threshold)]
-Terminal = Annotated[int, Field(ge=1, le=8)]  # as printed on the relay board
 
 
 class Section(BaseModel):
@@ -126,7 +77,7 @@ class ScannerSettings(Section):
             return device
         if not device:
             raise ValueError("should name the folder that scans are dropped into")
-        return str(_beside_file(device, info))
+        return str(beside_file(device, info))
 
     @field_validator("options")
     @classmethod
@@ -134,39 +85,11 @@ class ScannerSettings(Section):
         if not all(isinstance(value, str | int | float) for value in options.values()):
             raise ValueError("should hold only text, numbers, true and false")
         if "filename" in options:  # the picture that SANE's pnm backend serves
-            return options | {"filename": str(_beside_file(options["filename"], info))}
+            return options | {"filename": str(beside_file(options["filename"], info))}
         return options
 
 
-class RelaySettings(Section):
-    driver: Annotated[Literal["none", "modbus", "lcus", "osdp", "virtual"], ANY_CASE] = "none"
-    port: File | None = None
-    baud: Literal[4800, 9600, 19200, 38400, 57600, 115200, 230400] = 9600
-    address: int = Field(default=1, ge=0, le=247)
-    channel: Terminal = 1
-    trigger_input: Terminal | None = None
-    contact_input: Terminal | None = None
-    exit_input: Terminal | None = None
-    osdp_key_file: File = Path("osdp.key")
-    card_bits: Literal[26, 34, 37] = 26
-
-    @property
-    def inputs(self) -> list[int]:
-        return [number for number in (self.trigger_input, self.contact_input, self.exit_input) if number]
-
-    @model_validator(mode="after")
-    def _fits_the_board(self) -> Self:
-        if self.driver in ("modbus", "lcus", "osdp") and not self.port:
-            raise ValueError(f'driver "{self.driver}" needs a port; `hand-kiosk doctor` lists them')
-        if self.driver == "modbus" and self.address == 0:
-            raise ValueError("address 0 would switch every Modbus board on the line; use the board's own")
-        if self.driver == "osdp" and self.address > 126:
-            raise ValueError("an OSDP address is at most 126")
-        if self.inputs and self.driver not in ("modbus", "virtual"):
-            raise ValueError(f'driver "{self.driver}" has no inputs; only a Modbus board has')
-        if len(set(self.inputs)) < len(self.inputs):
-            raise ValueError("trigger_input, contact_input and exit_input should be different inputs")
-        return self
+RelaySettings = Annotated[OutputSettings, by_driver(OUTPUTS)]
 
 
 class DoorSettings(Section):
@@ -195,7 +118,7 @@ class StoreSettings(Section):
         file = url.removeprefix(SQLITE)
         if file in (url, "", ":memory:") or "?" in file:
             raise ValueError(f'should be "{SQLITE}FILE" or "postgresql://USER:PASSWORD@HOST/DATABASE"')
-        return SQLITE + str(_beside_file(file, info)).replace("%", "%25").replace("?", "%3F")
+        return SQLITE + str(beside_file(file, info)).replace("%", "%25").replace("?", "%3F")
 
     @property
     def sqlite_file(self) -> Path | None:
@@ -236,7 +159,7 @@ class MqttSettings(Section):
 class Settings(Section):
     site: SiteSettings = SiteSettings()
     scanner: ScannerSettings = ScannerSettings()
-    relay: RelaySettings = RelaySettings()
+    relay: RelaySettings = Field(default={})  # type: ignore[assignment]
     door: DoorSettings = DoorSettings()
     matching: MatchingSettings = MatchingSettings()
     store: StoreSettings = StoreSettings()
@@ -249,3 +172,13 @@ class Settings(Section):
         if self.scanner.trigger == "input" and not self.relay.trigger_input:
             raise ValueError('scanner.trigger = "input" needs relay.trigger_input, the input\'s number')
         return self
+
+
+def known_keys() -> list[tuple[str, str]]:
+    """Every section and key, whichever driver it is for."""
+    drivers = {"relay": OUTPUTS}
+    return [
+        (name, key)
+        for name, section in Settings()
+        for key in (keys(drivers[name]) if name in drivers else type(section).model_fields)
+    ]

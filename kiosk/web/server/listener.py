@@ -16,7 +16,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from kiosk.settings.sections import Address
+from kiosk.settings.values import Address
 from kiosk.web.server import certificate
 from kiosk.web.server.guard import Guard
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter
 
 from kiosk.door.door import Door
-from kiosk.settings.sections import Address
+from kiosk.settings.values import Address
 from kiosk.web.context import WebContext
 from kiosk.web.server import apps
 from kiosk.web.server.listener import Endpoint, Listener, Tls

@@ -20,28 +20,32 @@ from drivers.outputs.output import Delivery
 from drivers.outputs.relay import Relay
 from drivers.outputs.serial_port import open_port
 from drivers.simulators.twins import LcusTwin, ModbusTwin
-from kiosk.daemon.devices import make_output
-from kiosk.settings.sections import RelaySettings
+from kiosk.settings.sections import Settings
 from tests.support.waiting import eventually
 
 fuzz = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 REQUESTS = [request(1, 5, 0x200, 30), request(1, 1, 0, 8), request(1, 2, 0, 8), request(1, 3, 0x1000, 8)]
 
 
+def made(**keys):
+    return Settings(relay=keys).relay.make()
+
+
 @pytest.fixture(params=["modbus", "lcus"])
 def any_board(request, tmp_path):
     twin_type = ModbusTwin if request.param == "modbus" else LcusTwin
-    with twin_type(tmp_path / "relay") as twin:
-        config = RelaySettings(driver=request.param, port=twin.port, channel=2, baud=115200)
-        with closing(make_output(config)) as relay:
-            yield twin, relay
+    with (
+        twin_type(tmp_path / "relay") as twin,
+        closing(made(driver=request.param, port=twin.port, channel=2, baud=115200)) as relay,
+    ):
+        yield twin, relay
 
 
 @pytest.fixture
 def board(tmp_path):
     with (
         ModbusTwin(tmp_path / "relay") as twin,
-        closing(Relay(ModbusBoard(has_inputs=True), twin.port)) as relay,
+        closing(Relay(ModbusBoard(last_input=8), twin.port)) as relay,
     ):
         yield twin, relay
 
@@ -50,7 +54,7 @@ def test_modbus_frames_are_the_makers(board):
     twin, relay = board
     assert relay.grant(3).delivery is Delivery.CONFIRMED
     relay.poll()
-    off, coils, modes = "010500000000cdca", "0101000000083dcc", "01031000000840cc"
+    off, coils, modes = "010500000000cdca", "010100000001fdca", "01031000000180ca"
     pulse, inputs = "01050200001e4c7a", "01020000000879cc"
     assert [frame.hex() for frame in twin.frames] == [off, coils, modes, pulse, coils, inputs]
 
@@ -140,6 +144,21 @@ def test_inputs(board):
     assert relay.poll() == {1, 3, 8}
 
 
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_small_board_is_asked_only_for_what_it_has(tmp_path, channels):
+    with (
+        ModbusTwin(tmp_path / "relay", channels=channels) as twin,
+        closing(made(driver="modbus", port=twin.port, channel=channels, contact_input=channels)) as relay,
+    ):
+        twin.inputs = {channels}
+        assert relay.grant(60).delivery is Delivery.CONFIRMED
+        assert relay.poll() == {channels}
+        twin.mode = 2
+        relay.close()
+        twin.pulses = []
+        assert "mode 2" in relay.grant(60).detail
+
+
 def test_a_port_has_one_owner(board):
     twin, relay = board
     relay.poll()
@@ -147,10 +166,10 @@ def test_a_port_has_one_owner(board):
 
 
 def test_the_virtual_relay_and_none():
-    with closing(make_output(RelaySettings(driver="virtual", address=7))) as relay:
+    with closing(made(driver="virtual", address=7)) as relay:
         assert relay.grant(2).delivery is Delivery.CONFIRMED
         assert [pulse.timer for pulse in relay.twin.pulses] == [2]
-    assert make_output(RelaySettings()).grant(2).delivery is Delivery.FAILED
+    assert made().grant(2).delivery is Delivery.FAILED
 
 
 @pytest.fixture
@@ -180,7 +199,7 @@ def test_pymodbus_understands_the_standard_frames(null_modem):
         return [SimData(0, values=[*values, *[False] * (16 - len(values))], datatype=DataType.BITS)]
 
     def as_host():
-        board = ModbusBoard(address=9, channel=2, has_inputs=True)
+        board = ModbusBoard(address=9, channel=2, last_input=8)
         with open_port(null_modem[0], 9600, timeout=5) as port:
             assert board._is_on(port)
             assert board.switch_off(port) is Delivery.CONFIRMED
@@ -188,7 +207,7 @@ def test_pymodbus_understands_the_standard_frames(null_modem):
             board.check(port)
             with pytest.raises(DeviceError, match="mode 2"):
                 ModbusBoard(address=9, channel=3).check(port)
-            with pytest.raises(modbus.Refused):
+            with pytest.raises(modbus.BoardRefusal):
                 board.switch_on(port, 3)  # the timed pulse is the maker's own
 
     async def as_board():

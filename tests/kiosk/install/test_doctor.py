@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from drivers.outputs.osdp_reader import OsdpSettings
 from drivers.simulators.twins import ModbusTwin
 from enrollment.access import clock
 from enrollment.db.store import create_store
 from kiosk.install import doctor
 from kiosk.settings.loading import load_settings
-from kiosk.settings.sections import RelaySettings
 from tests.kiosk.install.test_install import PROGRAM
 from tests.support.glass import Glass
 from tests.support.harness import Site, until
@@ -96,11 +96,7 @@ def test_an_access_panel_is_given_time_to_call(tmp_path):
     (tmp_path / "key").write_text(KEY.hex())
     with Panel(tmp_path / "line") as panel:
         assert not faults(
-            [
-                doctor.check_relay(
-                    RelaySettings(driver="osdp", port=panel.port, osdp_key_file=tmp_path / "key")
-                )
-            ]
+            [doctor.check_relay(OsdpSettings(driver="osdp", port=panel.port, osdp_key_file=tmp_path / "key"))]
         )
     assert panel.cards == []
 

@@ -1,18 +1,20 @@
 import re
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from drivers.catalogue import OUTPUTS
 from kiosk.install.packaged import packaged_file
 from kiosk.settings.loading import load_relay_settings, load_settings
-from kiosk.settings.sections import Settings, SettingsError
+from kiosk.settings.sections import Settings, SettingsError, known_keys
 
 DEFAULTS = packaged_file("config/kiosk.toml").read_text()
-KEYS = [(name, key) for name, section in Settings() for key, _ in section]
+KEYS = known_keys()
 RELAY = '[relay]\ndriver = "lcus"\nport = "/dev/ttyUSB0"\n'
 
 
@@ -38,7 +40,18 @@ def test_the_commented_file_and_the_manual_name_every_key_and_no_other():
     ):
         _, *parts = re.split(heading, text, flags=re.MULTILINE)
         sections = zip(parts[::2], parts[1::2], strict=True)
-        assert [(name, found) for name, body in sections for found in re.findall(key, body, re.M)] == KEYS
+        named = [(name, found) for name, body in sections for found in re.findall(key, body, re.M)]
+        assert sorted(named) == sorted(KEYS)
+
+
+@pytest.mark.parametrize("driver", OUTPUTS)
+def test_the_commented_file_serves_every_output(file, driver):
+    text = DEFAULTS.replace('driver = "none"', f'driver = "{driver}"\nport = "line"')
+    relay = load(file, text).relay
+    assert relay == load(file, f'relay = {{ driver = "{driver}", port = "line" }}').relay
+    assert all(value.parent == file.parent for _, value in relay if isinstance(value, Path))
+    with closing(relay.make()) as output:
+        assert relay.label and relay.when_well and output.lock()
 
 
 def test_paths_lie_beside_the_real_file(tmp_path):
@@ -79,6 +92,11 @@ def test_as_windows_and_people_save_it(file):
         ('relay.driver = "modbus"', "needs a port"),
         ('relay = { driver = "modbus", port = "p", address = 0 }', "every Modbus board"),
         (RELAY + "exit_input = 1", "no inputs"),
+        (RELAY + "chanel = 2", "did you mean relay.channel?"),
+        ('relay.driver = "dtr"', 'one of "none", "modbus"'),
+        ('relay = { driver = "lcus", port = 3 }', "relay.port: should be a path"),
+        ('relay = { driver = "osdp", port = "p", address = 127 }', "relay.address: should be less"),
+        ("relay = 3", "headed [relay]"),
         ('relay = { driver = "virtual", exit_input = 1, trigger_input = 1 }', "different inputs"),
         ('scanner.trigger = "input"', "relay.trigger_input"),
         ('scanner.driver = "folder"', "name the folder"),

@@ -2,7 +2,7 @@
 
 from kiosk.door.events import Event, Kind
 from kiosk.door.lock.inputs import Inputs
-from kiosk.settings.sections import RelaySettings, Settings
+from kiosk.settings.sections import Settings
 from tests.support.harness import hand, until
 
 TRIGGER, SHUT, EXIT = 1, 2, 3
@@ -10,7 +10,7 @@ WIRING = {"trigger_input": TRIGGER, "contact_input": SHUT, "exit_input": EXIT}
 
 
 def wired():
-    return Inputs(Settings(relay=RelaySettings(driver="virtual", **WIRING)))
+    return Inputs(Settings(relay={"driver": "virtual", **WIRING}))
 
 
 def kinds(inputs, readings):
