@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -51,6 +51,14 @@ class Store:
     door: str = DEFAULT_DOOR
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     _data_keys: dict[str, DataKey] = field(default_factory=dict)
+    _preconditions: list[Callable[[], None]] = field(default_factory=list)
+
+    def provided(self, check: Callable[[], None]) -> Self:
+        """The same store, whose next change goes ahead only if `check` raises nothing.
+
+        The check may only read. It runs under the write lock, so nothing can come between it and the change.
+        """
+        return replace(self, _preconditions=[check])
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
@@ -60,6 +68,8 @@ class Store:
     @contextmanager
     def writing(self, actor: str | None = None) -> Iterator[Transaction]:
         with self.database.transaction(BEGIN_WRITING) as db:
+            while self._preconditions:
+                self._preconditions.pop()()
             tx = Transaction(db, self._data_key(db), self.now(), actor)
             yield tx
             if tx.entries:
