@@ -230,6 +230,7 @@ events = Table(
     Column("other", Text),
     Column("score", Double),
     Column("reason", Text, nullable=False),
+    Column("detail", Text, nullable=False, server_default=""),
     Column("note", LargeBinary),
     Column("signature", LargeBinary, nullable=False),
     Column("change", Text),  # old and new values, as the JSON that was signed

@@ -19,6 +19,7 @@ from enrollment.db.schema import chains, events, microseconds, site
 from enrollment.text import MAX_NOTE_LENGTH, printable
 
 SIGNED_COLUMNS = ("door", "sequence", "attempt", "kind", "actor", "person", "other", "score", "reason")
+LATER_COLUMNS = ("detail",)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class LogEntry:
     person: str | None = None
     other: str | None = None
     score: float | None = None
-    reason: str = ""  # the program's own words, never a name or an ID
+    reason: str | None = None  # a code from the catalogue
+    detail: str = ""  # the program's own particulars, never a name or an ID
     note: str = ""  # anything that somebody typed: encrypted, and redacted by erasure
 
 
@@ -51,7 +53,8 @@ def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry])
             "door": door,
             "sequence": sequence,
             "score": _storable(entry.score),
-            "reason": printable(" ".join(entry.reason.split()))[:MAX_NOTE_LENGTH],
+            "reason": _one_line(entry.reason or ""),
+            "detail": _one_line(entry.detail),
             "note": seal_note(key, entry.note, door, sequence) if entry.note else None,
         }
         row["signature"] = signature(key, previous, row)
@@ -64,6 +67,8 @@ def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry])
 def signature(key: DataKey, previous_link: bytes, event: Mapping[Any, Any]) -> bytes:
     """Covers that there is a note, but not its words, which erasure may redact. Its seal protects those."""
     fields = [event[column] for column in SIGNED_COLUMNS]
+    # Signed only where present, so that the events of earlier releases keep their signatures.
+    fields += [f"{column}={event[column]}" for column in LATER_COLUMNS if event[column]]
     return key.sign("event", previous_link, microseconds(event["time"]), event["note"] is not None, *fields)
 
 
@@ -92,6 +97,10 @@ def _start(db: Connection, key: DataKey, door: str) -> tuple[int, bytes]:
     if intact:
         db.execute(site.update().values(chains_signature=chains_signature(db, key)))
     return 0, first_link
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))[:MAX_NOTE_LENGTH]
 
 
 def _storable(score: float | None) -> float | None:

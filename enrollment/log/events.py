@@ -11,10 +11,10 @@ from enrollment.db.schema import events, people, site
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import Damaged, Refused
 from enrollment.log import chain
+from enrollment.log.catalogue import Outcome
 from enrollment.roster import spreadsheet
 from enrollment.text import printable
 
-GRANTED = "granted"
 STREAM_BATCH = 1000
 CSV_HEADER = ("Time", "Door", "Event", "ID", "Name", "Also matched", "Score", "Reason", "Actor", "Attempt")
 
@@ -32,7 +32,8 @@ class LoggedEvent:
     person: str | None
     other: str | None  # the second person, when a hand matched two
     score: float | None
-    reason: str
+    reason: str  # a code; the first release stored some sentences
+    detail: str
     note: str
     person_id: str | None
     person_name: str | None
@@ -45,7 +46,7 @@ class LoggedEvent:
 
     @property
     def explanation(self) -> str:
-        return ": ".join(filter(None, (self.reason, self.note)))
+        return ": ".join(filter(None, (self.reason, self.detail, self.note)))
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,16 @@ def record(
     person: str | None = None,
     other: str | None = None,
     score: float | None = None,
-    reason: str = "",
+    reason: str | None = None,
+    detail: str = "",
     note: str = "",
     actor: str | None = None,
 ) -> None:
-    """Log an event durably. `reason` is the program's own words; whatever somebody typed goes in `note`."""
+    """Log an event durably. Whatever somebody typed goes in `note`."""
     with store.writing(actor) as tx:
-        tx.log(kind, attempt=attempt, person=person, other=other, score=score, reason=reason, note=note)
-        if kind == GRANTED and person:
+        why = {"reason": reason, "detail": detail, "note": note}
+        tx.log(kind, attempt=attempt, person=person, other=other, score=score, **why)
+        if kind == Outcome.GRANTED and person:
             # A clock that has fallen behind must not make a regular look long gone.
             used = max(tx.now, tx.db.execute(select(site.c.trusted_time)).scalar_one())
             tx.db.execute(people.update().where(people.c.key == person).values(last_used=used))
@@ -163,7 +166,7 @@ def _page(
     return [
         LoggedEvent(
             *(row.id, row.time, row.door, row.attempt, row.kind, row.actor, row.person, row.other),
-            *(row.score, row.reason, _note(tx, row), *labels[row.person], labels[row.other][0]),
+            *(row.score, row.reason, row.detail, _note(tx, row), *labels[row.person], labels[row.other][0]),
         )
         for row in rows
     ]

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from enrollment.log.catalogue import Outcome, Reason
 from kiosk.demo.hands import generate
-from kiosk.door.events import Event, Outcome
+from kiosk.door.events import Event
 from kiosk.vision.geometry import Image
 
 MEMBERS = {"1": "Member 1", "2": "Member 2", "3": "Member 3"}  # the ID is also the generated person's number
@@ -46,7 +47,7 @@ def verdict(event: Event) -> str:
     if event.person_id:
         words += f": {MEMBERS.get(event.person_id, f'ID {event.person_id}')}"
     details = [
-        "" if event.reason == "hand" else event.reason,
+        "" if event.reason is Reason.HAND else event.reason,
         "" if event.score is None else f"score {event.score:.3f}",
     ]
     return f"{words} ({', '.join(filter(None, details))})" if any(details) else words

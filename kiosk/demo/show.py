@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 
 from drivers.simulators.twins import ModbusTwin
 from enrollment.db.store import Store
+from enrollment.log.catalogue import Outcome
 from kiosk.daemon.daemon import Daemon
 from kiosk.demo.cast import MEMBERS, Act, verdict
 from kiosk.demo.hands import sample
 from kiosk.demo.page import demo_routes
 from kiosk.demo.premises import ACTOR, DemoSite, add_admin
-from kiosk.door.events import Event, Outcome, Timing
+from kiosk.door.events import Event, Timing
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings, WebSettings
 from kiosk.workflows.enrolling import PLACEMENTS, enroll

@@ -4,16 +4,18 @@ import secrets
 from dataclasses import dataclass, field, replace
 
 from drivers.outputs.output import Delivery
+from enrollment.log.catalogue import Kind, Outcome, Reason
 from enrollment.people.people import Person
-from kiosk.door.events import Event, Kind, Outcome
+from kiosk.door.events import Event
 
 
 @dataclass(frozen=True)
 class Decision:
     outcome: Outcome
-    reason: str  # for staff
-    message: str  # for whoever stands at the door
+    reason: Reason | None = None
     person: Person | None = None
+    detail: str = ""  # for staff, such as the cause of a fault
+    wait: int = 0  # seconds until a delayed ID may be tried again
     candidates: tuple[str, ...] = ()  # the keys of an ambiguous match
     score: float | None = None
     actor: str | None = None  # the member of staff who opened the door,
@@ -26,12 +28,18 @@ class Decision:
         return self.delivery in (Delivery.CONFIRMED, Delivery.UNCONFIRMED)
 
     @property
+    def explanation(self) -> str:
+        """For staff."""
+        return ": ".join(filter(None, (self.reason, self.detail)))
+
+    @property
     def event(self) -> Event:
         keys = (self.person.key,) if self.person else self.candidates
         person, other, *_ = *keys, None, None
         return Event(
             self.outcome,
             self.reason,
+            self.detail,
             attempt=self.attempt,
             person=person,
             other=other,
@@ -41,6 +49,6 @@ class Decision:
             person_id=self.person.id if self.person else None,
         )
 
-    def sequel(self, kind: Kind, reason: str = "") -> Event:
+    def sequel(self, kind: Kind, detail: str = "") -> Event:
         """A later event of the same attempt."""
-        return replace(self.event, kind=kind, reason=reason, score=None, note="")
+        return replace(self.event, kind=kind, reason=None, detail=detail, score=None, note="")

@@ -7,11 +7,12 @@ from drivers.outputs.output import Answer, Output
 from drivers.scanners.scanner import Scanner
 from enrollment.db.store import Store
 from enrollment.errors import Refused
+from enrollment.log.catalogue import Kind
 from kiosk.door.capture.capture import Capture
 from kiosk.door.capture.hand_attempts import HandAttempts
 from kiosk.door.capture.lease import ScannerLease
 from kiosk.door.decision import Decision
-from kiosk.door.events import Event, Kind
+from kiosk.door.events import Event
 from kiosk.door.gallery_sync import GallerySync
 from kiosk.door.gate import Gate
 from kiosk.door.health import Health

@@ -1,43 +1,16 @@
 """What a door has to tell: its log, and whoever else listens."""
 
 from dataclasses import dataclass
-from enum import StrEnum, auto
 from typing import Literal
 
-
-class Outcome(StrEnum):
-    """How an attempt ended. Each attempt has exactly one such event."""
-
-    GRANTED = auto()
-    REFUSED = auto()  # by policy: who it was is not in doubt
-    NO_MATCH = auto()
-    AMBIGUOUS = auto()
-    WRONG_PIN = auto()
-    DELAYED = auto()  # too many failures on this typed ID
-    RETRY = auto()
-    OUT_OF_SERVICE = auto()
-
-
-class Kind(StrEnum):
-    RELAY_CONFIRMED = auto()
-    RELAY_UNCONFIRMED = auto()
-    RELAY_FAILED = auto()
-    DOOR_OPENED = auto()
-    DOOR_CLOSED = auto()
-    DOOR_FORCED = auto()
-    DOOR_HELD_OPEN = auto()
-    EXIT_PRESSED = auto()
-    FAULT = auto()
-    RECOVERED = auto()
-    STARTED = auto()
-    STOPPED = auto()
-    RELOADED = auto()
+from enrollment.log.catalogue import Kind, Outcome, Reason
 
 
 @dataclass(frozen=True)
 class Event:
     kind: Outcome | Kind
-    reason: str = ""  # our own words, never a name or an ID
+    reason: Reason | None = None
+    detail: str = ""  # our own particulars, never a name or an ID
     attempt: str | None = None
     person: str | None = None  # a key
     other: str | None = None  # the second person of an ambiguous match

@@ -10,20 +10,17 @@ from drivers.outputs.output import Delivery
 from enrollment.access import access, lockdown
 from enrollment.db.store import Store
 from enrollment.errors import StoreError
+from enrollment.log.catalogue import Outcome, Reason
 from enrollment.people import people, throttle
 from enrollment.text import MAX_NOTE_LENGTH, checked
 from kiosk.door.decision import Decision
-from kiosk.door.events import Outcome
 from kiosk.door.health import Part
 from kiosk.door.journal import Journal
 from kiosk.door.lock.controller import LockController
-from kiosk.door.policy import Refusal, refusal
+from kiosk.door.policy import refusal
 from kiosk.settings.sections import Settings
 
 STALE_SECONDS = 10.0  # whoever has waited this long may have left, and the door must not open behind them
-WELCOME = "Welcome."
-WRONG_PIN = "That ID and PIN were not recognised."
-CANNOT_OPEN = "The door cannot be opened just now. Please ask at the desk."
 
 Judge = Callable[[], Decision]
 
@@ -64,33 +61,33 @@ class Gate:
     def pin(self, id: str, pin: str) -> Decision:
         def judge() -> Decision:
             if key := people.check_pin(self._store, id, pin):
-                return self.admit(key, "PIN")
+                return self.admit(key, Reason.PIN)
             person = people.find(self._store, id)
-            reason = "unknown ID" if not person else "not their PIN" if person.has_pin else "has no PIN"
-            return Decision(Outcome.WRONG_PIN, reason, WRONG_PIN, person)
+            if not person:
+                return Decision(Outcome.WRONG_PIN, Reason.UNKNOWN_ID)
+            return Decision(
+                Outcome.WRONG_PIN, Reason.NOT_THEIR_PIN if person.has_pin else Reason.HAS_NO_PIN, person
+            )
 
         return self.attempt(lambda: self.throttled(id, judge))
 
     def open_once(self, actor: str, reason: str) -> Decision:
-        grant = Decision(Outcome.GRANTED, "opened by staff", "The door is open.", actor=actor)
+        grant = Decision(Outcome.GRANTED, Reason.OPENED_BY_STAFF, actor=actor)
         grant = replace(grant, note=checked(reason, "reason", MAX_NOTE_LENGTH))
-        return self.attempt(
-            lambda: _refuse(grant, Refusal.LOCKDOWN) if lockdown.is_on(self._store) else grant
-        )
+        return self.attempt(lambda: _refuse(grant, Reason.LOCKDOWN) if lockdown.is_on(self._store) else grant)
 
-    def admit(self, key: str, credential: str, score: float | None = None) -> Decision:
+    def admit(self, key: str, credential: Reason, score: float | None = None) -> Decision:
         """For someone who has proved who they are. The rules are read now, never from a cache."""
         settings, rules = self._settings(), access.read(self._store, key)
-        grant = Decision(Outcome.GRANTED, credential, WELCOME, rules.person, score=score)
+        grant = Decision(Outcome.GRANTED, credential, rules.person, score=score)
         why_not = refusal(rules, settings.door.name, settings.site.zone)
         return _refuse(grant, why_not) if why_not else grant
 
     def throttled(self, id: str, judge: Judge) -> Decision:
         """Judge a try at a typed ID, unless it has failed too often. An unknown ID is treated like any."""
         if seconds := ceil(throttle.wait(self._store, id)):
-            wait = f"{seconds} s" if seconds < 120 else f"{ceil(seconds / 60)} minutes"
-            message = f"Too many tries for this ID. Wait {wait}, or ask at the desk."
-            return Decision(Outcome.DELAYED, f"{wait} left", message, people.find(self._store, id))
+            person = people.find(self._store, id)
+            return Decision(Outcome.DELAYED, person=person, detail=f"{seconds} s left", wait=seconds)
         throttle.fail(self._store, id)  # beforehand, so that a guess which cannot be counted gets no answer
         decision = judge()
         if decision.outcome in (Outcome.GRANTED, Outcome.REFUSED):
@@ -99,27 +96,28 @@ class Gate:
 
     def _open(self, grant: Decision, stale_at: float) -> Decision:
         if time.monotonic() > stale_at:
-            return self._withhold(grant, "The decision took too long.")
+            return self._withhold(grant, Reason.TOO_SLOW)
         if cause := self._journal.condition.health.faults.get(Part.RELAY):
-            return self._withhold(grant, cause)
+            return self._withhold(grant, Reason.RELAY, cause)
         try:
             self._journal.write(grant.event)
         except StoreError as error:
-            return self._withhold(grant, str(error))
+            return self._withhold(grant, Reason.LOG, str(error))
         answer = self._lock_controller.release(grant)
         if answer.delivery is Delivery.FAILED:
-            grant = replace(grant, reason=answer.detail, message=CANNOT_OPEN)
+            grant = replace(grant, reason=Reason.RELAY, detail=answer.detail)
         return replace(grant, delivery=answer.delivery)
 
-    def _withhold(self, grant: Decision, cause: str) -> Decision:
-        decision = replace(grant, outcome=Outcome.OUT_OF_SERVICE, reason=cause, message=CANNOT_OPEN)
+    def _withhold(self, grant: Decision, reason: Reason, detail: str = "") -> Decision:
+        decision = replace(grant, outcome=Outcome.OUT_OF_SERVICE, reason=reason, detail=detail)
         self._journal.note(decision.event)
         return decision
 
 
 def out_of_service(cause: Exception) -> Decision:
-    return Decision(Outcome.OUT_OF_SERVICE, str(cause), CANNOT_OPEN)
+    part = Reason.STORE if isinstance(cause, StoreError) else Reason.SCANNER
+    return Decision(Outcome.OUT_OF_SERVICE, part, detail=str(cause))
 
 
-def _refuse(grant: Decision, why: Refusal) -> Decision:
-    return replace(grant, outcome=Outcome.REFUSED, reason=why.reason, message=why.value)
+def _refuse(grant: Decision, why: Reason) -> Decision:
+    return replace(grant, outcome=Outcome.REFUSED, reason=why)

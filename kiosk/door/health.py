@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Any
 
-from kiosk.door.events import Event, Kind
+from enrollment.log.catalogue import Kind, Reason
+from kiosk.door.events import Event
 
 log = logging.getLogger(__name__)
 
@@ -54,9 +55,9 @@ class Condition:
             faults = {**self.health.faults, part: fault}
             self.update(faults={name: cause for name, cause in faults.items() if cause})
             if not before:
-                self._tell(Event(Kind.FAULT, f"{part}: {fault}"))
+                self._tell(Event(Kind.FAULT, Reason[part.name], fault or ""))
             elif not fault:
-                self._tell(Event(Kind.RECOVERED, part.value))
+                self._tell(Event(Kind.RECOVERED, Reason[part.name]))
 
     def warn(self, topic: str, warning: str | None) -> None:
         with self._lock:

@@ -11,7 +11,8 @@ from dataclasses import asdict, replace
 from enrollment.db.store import Store
 from enrollment.errors import StoreError
 from enrollment.log import events
-from kiosk.door.events import Event, Kind, Timing
+from enrollment.log.catalogue import Kind
+from kiosk.door.events import Event, Timing
 from kiosk.door.health import Condition, Part
 from kiosk.door.loop import Loop
 
@@ -48,7 +49,7 @@ class Journal(Loop):
     def publish(self, news: Event | Timing) -> None:
         if isinstance(news, Event):
             level = logging.WARNING if news.kind in ALARMING else logging.INFO
-            log.log(level, "%s", ": ".join(filter(None, (news.kind, news.reason))))
+            log.log(level, "%s", ": ".join(filter(None, (news.kind, news.reason, news.detail))))
         for listener in self.listeners:
             listener(news)
 
@@ -66,7 +67,7 @@ class Journal(Loop):
                 while self._backlog:
                     happened, event = oldest = self._backlog[0]
                     if (late := time.monotonic() - happened) > LATE_SECONDS:
-                        event = replace(event, reason=f"{event.reason} (logged {late:.0f} s late)".lstrip())
+                        event = replace(event, detail=f"{event.detail} (logged {late:.0f} s late)".lstrip())
                     self._record(event)
                     if self._backlog[0] is oldest:  # unless a full backlog has pushed it out
                         self._backlog.popleft()

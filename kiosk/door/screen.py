@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from math import ceil
 
+from enrollment.log.catalogue import Outcome, Reason
 from kiosk.door.capture.capture import Capture
 from kiosk.door.capture.hand_attempts import HandAttempts
 from kiosk.door.decision import Decision
-from kiosk.door.events import Outcome
 from kiosk.door.health import Health, Part
-from kiosk.door.policy import Refusal
+from kiosk.door.messages import BY_REASON, message
 
 OUTCOME_SECONDS = 4.0  # long enough to read
 HOLD_STILL = "Hold still."
@@ -65,7 +65,7 @@ def compose(
     if latest and time.monotonic() - decided_at < OUTCOME_SECONDS and not capture.scanning:
         state = State.WELCOME if latest.opened else STATE_AFTER.get(latest.outcome, State.REFUSED)
         name = latest.person.name if latest.opened and latest.person else ""
-        return Screen(state, latest.message, name, latest.attempt, hands.needs_id, pin_works)
+        return Screen(state, message(latest), name, latest.attempt, hands.needs_id, pin_works)
     return Screen(*_between_outcomes(health, capture, hands), needs_id=hands.needs_id, pin_works=pin_works)
 
 
@@ -76,7 +76,7 @@ def _between_outcomes(health: Health, capture: Capture, hands: HandAttempts) -> 
     if lease:
         return (State.RETRY, lease.advice) if lease.advice else (State.ENROLLING, lease.guidance)
     if health.lockdown:
-        return State.LOCKDOWN, Refusal.LOCKDOWN.value
+        return State.LOCKDOWN, BY_REASON[Reason.LOCKDOWN]
     for part, cause in FAULTS.items():
         if part in health.faults:
             return State.OUT_OF_SERVICE, cause

@@ -15,8 +15,9 @@ from prometheus_client import (
     generate_latest,
 )
 
+from enrollment.log.catalogue import Kind, Outcome
 from kiosk.door.door import Door
-from kiosk.door.events import Event, Kind, Outcome, Timing
+from kiosk.door.events import Event, Timing
 from kiosk.door.health import Part
 
 PREFIX = "hand_kiosk"
@@ -57,7 +58,7 @@ class Metrics:
             return
         (self._attempts if isinstance(news.kind, Outcome) else self._events).labels(news.kind).inc()
         if news.kind is Kind.FAULT:
-            self._faults.labels(news.reason.partition(":")[0]).inc()
+            self._faults.labels(news.reason).inc()
 
 
 def monitoring_routes(door: Door) -> APIRouter:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from enrollment.log.actions import Action
-from kiosk.door.events import Kind, Outcome
+from enrollment.log.catalogue import Action, Kind, Outcome
 
 TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)
 ALARMS = (Kind.DOOR_FORCED, Kind.DOOR_HELD_OPEN)
@@ -27,6 +26,9 @@ WORDS: dict[str, str] = {
     Outcome.NO_MATCH: "Not recognised",
     Outcome.AMBIGUOUS: "Matched two people",
     Outcome.RETRY: "Asked to try again",
+    Outcome.WRONG_PIN: "Wrong PIN",
+    Action.PIN_SET: "PIN set",
+    Action.PIN_REMOVED: "PIN removed",
     Action.LOCKDOWN_OFF: "Lockdown lifted",
 }
 
@@ -39,7 +41,7 @@ class Look:
 
 
 def look(kind: str) -> Look:
-    words = WORDS.get(kind) or kind.replace("_", " ").capitalize().replace("Pin", "PIN").replace("pin", "PIN")
+    words = WORDS.get(kind) or kind.replace("_", " ").capitalize()
     if kind == Outcome.GRANTED:
         return Look(words, "good", "check")
     if kind in TURNED_AWAY:

@@ -9,10 +9,11 @@ from math import inf
 from drivers.scanners.scanner import Scan
 from enrollment.db.store import Store
 from enrollment.errors import Refused, StoreError
+from enrollment.log.catalogue import Outcome, Reason
 from enrollment.people import people
 from kiosk.door.capture.placement_tracker import Phase, PlacementTracker
 from kiosk.door.decision import Decision
-from kiosk.door.events import Outcome, Timing
+from kiosk.door.events import Timing
 from kiosk.door.gate import Gate, out_of_service
 from kiosk.door.journal import Journal
 from kiosk.matching.identification import Ambiguous, Match
@@ -25,7 +26,6 @@ from kiosk.vision.retry import Problem, Retry
 CLAIM_SECONDS = 30.0  # from typing an ID to the start of its scan
 PAUSES = (0, 0, 1, 2, 4, 8, 10)  # seconds after each unmatched hand in a row; more would let one jam the door
 FORGIVEN_SECONDS = 60.0  # after which a run of unmatched hands is forgotten
-NOT_RECOGNISED = "Hand not recognised. Lift it and try again, or use your PIN."
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class HandAttempts:
         started = time.monotonic()
         reading = examine(scan).reading
         if self.needs_id and not claim:
-            self._gate.attempt(lambda: Decision(Outcome.RETRY, "no ID typed", "Type your ID first."))
+            self._gate.attempt(lambda: Decision(Outcome.RETRY, Reason.NO_ID))
         elif isinstance(reading, Retry):
             self._retry(reading, asked, watching)
         else:
@@ -116,9 +116,8 @@ class HandAttempts:
         lasting = watching and retry.problem is not Problem.NO_HAND and not self.awaits_lift
         self.advice = retry.message if lasting else ""
         if asked or news:
-            self._gate.attempt(
-                lambda: Decision(Outcome.RETRY, retry.problem.replace("_", " "), retry.message)
-            )
+            detail = "" if retry == Retry.because(retry.problem) else retry.message
+            self._gate.attempt(lambda: Decision(Outcome.RETRY, Reason[retry.problem.name], detail=detail))
 
     def _recognize(self, template: Template, claim: Claim | None) -> Recognition | StoreError:
         try:
@@ -141,16 +140,17 @@ class HandAttempts:
     def _judge(self, found: Recognition, claim: Claim | None) -> Decision:
         if isinstance(found, Match):
             self._unmatched = 0
-            return self._gate.admit(found.owner, "ID and hand" if claim else "hand", found.score)
+            return self._gate.admit(found.owner, Reason.ID_AND_HAND if claim else Reason.HAND, found.score)
         self._pause()
-        unmatched = Decision(Outcome.NO_MATCH, "like no enrolled hand", NOT_RECOGNISED, score=found.score)
+        unmatched = Decision(Outcome.NO_MATCH, Reason.STRANGER, score=found.score)
         if isinstance(found, Ambiguous):
             return replace(
-                unmatched, outcome=Outcome.AMBIGUOUS, reason="too close to tell", candidates=found.owners
+                unmatched, outcome=Outcome.AMBIGUOUS, reason=Reason.TOO_CLOSE, candidates=found.owners
             )
         if claim:
             person = people.find(self._store, claim.id)
-            return replace(unmatched, reason="not the ID's hand" if person else "unknown ID", person=person)
+            reason = Reason.NOT_THEIR_HAND if person else Reason.UNKNOWN_ID
+            return replace(unmatched, reason=reason, person=person)
         return unmatched
 
     def _pause(self) -> None:

@@ -9,8 +9,8 @@ from math import inf
 
 from drivers.errors import DeviceError
 from drivers.outputs.output import Answer, Delivery, Output
+from enrollment.log.catalogue import Kind
 from kiosk.door.decision import Decision
-from kiosk.door.events import Kind
 from kiosk.door.health import Part
 from kiosk.door.journal import Journal
 from kiosk.door.lock.inputs import Inputs

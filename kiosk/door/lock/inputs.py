@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from math import inf
 
-from kiosk.door.events import Event, Kind
+from enrollment.log.catalogue import Kind, Reason
+from kiosk.door.events import Event
 from kiosk.settings.sections import Settings
 
 GRACE_SECONDS = 1.0  # a door that is pushed as the lock closes parts its contact a moment later
@@ -38,7 +39,7 @@ class Inputs:
         if relay.exit_input in pressed:
             yield Event(Kind.EXIT_PRESSED)
         if relay.exit_input in closed:
-            self.expect(Event(Kind.DOOR_OPENED, "exit button"), now)
+            self.expect(Event(Kind.DOOR_OPENED, Reason.EXIT_BUTTON), now)
         if relay.contact_input:
             yield from self._follow_door(relay.contact_input not in closed, now)
 
@@ -53,4 +54,4 @@ class Inputs:
             yield Event(Kind.DOOR_CLOSED)
         elif is_open and now >= self._held_at:
             self._held_at = inf
-            yield Event(Kind.DOOR_HELD_OPEN, f"for over {limit:g} s")
+            yield Event(Kind.DOOR_HELD_OPEN, detail=f"for over {limit:g} s")

@@ -7,8 +7,9 @@ from enrollment.access.access import Access
 from enrollment.access.clock import ClockState
 from enrollment.access.groups import Group
 from enrollment.access.schedules import parse
+from enrollment.log.catalogue import Reason
 from enrollment.people.people import Person
-from kiosk.door.policy import Refusal, refusal
+from kiosk.door.policy import refusal
 
 NOON = datetime(2030, 1, 7, 12, tzinfo=UTC)  # a Monday
 MINUTE = timedelta(minutes=1)
@@ -25,15 +26,15 @@ def verdict(now=NOON, trusted=NOON, groups=(), lockdown=False, **person):
 
 def test_validity_is_to_the_minute():
     assert verdict(valid_from=NOON, valid_until=NOON + MINUTE) is None
-    assert verdict(valid_from=NOON + MINUTE) is Refusal.NOT_YET_VALID
-    assert verdict(valid_until=NOON) is Refusal.EXPIRED
+    assert verdict(valid_from=NOON + MINUTE) is Reason.NOT_YET_VALID
+    assert verdict(valid_until=NOON) is Reason.EXPIRED
 
 
 def test_a_clock_set_back_bars_only_those_whose_access_depends_on_it():
     wrong = {"trusted": NOON + timedelta(days=1)}
     assert verdict(**wrong) is None
-    assert verdict(**wrong, groups=OFFICE) is Refusal.CLOCK_WRONG
-    assert verdict(**wrong, valid_until=NOON + MINUTE) is Refusal.CLOCK_WRONG
+    assert verdict(**wrong, groups=OFFICE) is Reason.CLOCK_WRONG
+    assert verdict(**wrong, valid_until=NOON + MINUTE) is Reason.CLOCK_WRONG
 
 
 def test_a_site_that_was_switched_off_for_a_week_lets_its_people_in():
@@ -42,7 +43,7 @@ def test_a_site_that_was_switched_off_for_a_week_lets_its_people_in():
 
 def test_someone_erased_between_match_and_policy_is_refused():
     gone = Access(False, ClockState(NOON, NOON), None, (), {}, frozenset())
-    assert refusal(gone, "main", UTC) is Refusal.ERASED
+    assert refusal(gone, "main", UTC) is Reason.ERASED
 
 
 @given(st.datetimes(datetime(1970, 1, 2), datetime(2100, 1, 1), timezones=st.just(UTC)))  # noqa: DTZ001

@@ -8,6 +8,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _event_details()
     _admin_only_groups()
     _old_and_new_values()
     _latest_logged_time()
@@ -45,3 +46,7 @@ def _retention_periods() -> None:
         sa.Column("days", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("door", name="retention_periods_pk"),
     )
+
+
+def _event_details() -> None:
+    op.add_column("events", sa.Column("detail", sa.Text(), nullable=False, server_default=""))
