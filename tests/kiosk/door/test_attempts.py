@@ -12,7 +12,7 @@ from enrollment.errors import Refused, Unavailable
 from enrollment.log import events
 from enrollment.people import people, throttle
 from enrollment.privacy import erasure
-from kiosk.door import gate, screen
+from kiosk.door import gate, messages, screen
 from kiosk.door.capture import hand_attempts
 from kiosk.matching.template import PIPELINE_VERSION
 from tests.support.harness import ACTOR, UNLOCK_SECONDS, hand, sample, until
@@ -43,7 +43,7 @@ def test_log_relay_and_screen_agree_for_every_outcome(site, door):
         outcome = site.outcome_of(action)
         on_screen, granted = shown(door, outcome), kind == "granted"
         assert (outcome.kind, on_screen.state) == (kind, state_shown)
-        assert outcome.reason
+        assert outcome.explanation
         assert on_screen.name == ("Ada" if granted else "")
         assert not any(character.isdigit() for character in on_screen.message)
         assert [pulse.timer for pulse in site.twin.pulses[pulses:]] == [UNLOCK_SECONDS] * granted
@@ -76,7 +76,7 @@ def test_a_grant_that_took_too_long_opens_nothing(site, door, monkeypatch):
     changes = hands.changes
     monkeypatch.setattr(gate, "STALE_SECONDS", 0.2)
     monkeypatch.setattr(hands, "changes", lambda *arguments: time.sleep(0.3) or changes(*arguments))
-    assert site.present(hand(1, 5)).reason == "The decision took too long."
+    assert site.present(hand(1, 5)).reason == "decided too late"
     assert site.twin.pulses == []
 
 
@@ -169,7 +169,7 @@ def test_a_hand_that_matches_two_people_admits_neither(site, door):
     second = hands.enroll(site.store, ACTOR, "twin", "right", scans, consent="Agreed.")
     outcome = site.present(hand(1, 5))
     assert (outcome.kind, {outcome.person, outcome.other}) == ("ambiguous", {first.key, second.key})
-    assert shown(door, outcome).message == hand_attempts.NOT_RECOGNISED
+    assert shown(door, outcome).message == messages.NOT_RECOGNISED
     assert site.twin.pulses == []
 
 
@@ -234,7 +234,10 @@ def test_wrong_pins_bring_a_delay_that_tells_nothing_and_outlives_a_restart(site
     site.add_with_pin("1")
     with site.in_process() as door, ThreadPoolExecutor(6) as together:
         answers = [
-            sorted((it.outcome, it.message) for it in together.map(door.submit_pin, [id] * 6, ["000000"] * 6))
+            sorted(
+                (it.outcome, messages.message(it))
+                for it in together.map(door.submit_pin, [id] * 6, ["000000"] * 6)
+            )
             for id in ("1", "nobody")
         ]
     assert answers[0] == answers[1]
