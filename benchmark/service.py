@@ -22,6 +22,7 @@ from benchmark.results import Row, compared, timed
 from benchmark.sites import OUTSIDERS, Building, Probes
 from enrollment.biometrics import hands
 from kiosk.daemon import control
+from kiosk.daemon.messages import GetStatus
 from kiosk.demo.hands import generate
 from kiosk.demo.show import wait_for
 from kiosk.vision.geometry import Image
@@ -103,7 +104,8 @@ def running(place: Building) -> Iterator[Running]:
                     raise SystemExit(f"The daemon did not start:\n{log.read_text()}")
                 time.sleep(0.01)
             ready = time.perf_counter() - started
-            url = f"http://{(control.ask(place.site.config, 'health') or {})['web']}"
+            status = control.ask(place.site.config, GetStatus())
+            url = f"http://{status and status.web}"
             with httpx.Client(base_url=url, headers={"Origin": url}, trust_env=False, timeout=60) as web:
                 yield Running(place, daemon.pid, web, ready)
         finally:

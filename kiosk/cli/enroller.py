@@ -1,6 +1,5 @@
 """Enrolling at a terminal: where the scans come from, and what is said of each."""
 
-import base64
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -20,11 +19,12 @@ from enrollment.text import MAX_ID_LENGTH, checked, printable
 from kiosk.cli import site
 from kiosk.daemon import control
 from kiosk.daemon.devices import make_scanner
+from kiosk.daemon.messages import BorrowScanner, Picture, ScanHand
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.recognition.placement import Sample, examine, scan_file, scan_glass, use_one_thread
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import ScannerSettings, Settings
-from kiosk.vision.retry import Problem, Retry
+from kiosk.vision.retry import Retry
 from kiosk.workflows import enrolling
 from kiosk.workflows.enrolling import MAX_SAMPLES, PLACEMENTS
 
@@ -117,10 +117,10 @@ class Enroller:
 @contextmanager
 def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], Scan | Retry]]:
     """Borrowed from the running daemon, or else opened here."""
-    with control.connection(config, WAIT_SECONDS + 4 * settings.deadline_seconds) as send:
-        if send:
-            send("borrow")
-            yield lambda: _unpack(send("scan"))
+    with control.connection(config, WAIT_SECONDS + 4 * settings.deadline_seconds) as daemon:
+        if daemon:
+            daemon.ask(BorrowScanner())
+            yield lambda: _unpack(daemon.ask(ScanHand()))
             return
     try:
         with closing(make_scanner(settings)) as scanner:
@@ -129,12 +129,10 @@ def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], S
         site.fail(str(error))
 
 
-def _unpack(reply: control.Message) -> Scan | Retry:
-    if "problem" in reply:
-        return Retry(Problem(reply["problem"]), reply["message"])
-    return Scan(
-        np.frombuffer(base64.b64decode(reply["pixels"]), np.uint8).reshape(reply["shape"]), NATIVE_DPI
-    )
+def _unpack(reply: Picture | Retry) -> Scan | Retry:
+    if isinstance(reply, Retry):
+        return reply
+    return Scan(np.frombuffer(reply.pixels, np.uint8).reshape(reply.shape), NATIVE_DPI)
 
 
 def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Scan | Retry:

@@ -1,57 +1,67 @@
 """The private socket through which commands reach a running daemon: one JSON object a line, each way."""
 
 import fcntl
-import json
 import os
 import socket
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from enrollment.crypto.files import PRIVATE_MODE, inherit_owner
+from kiosk.daemon.messages import AnyRequest, Failure, Request, T
 
 ANSWER_SECONDS = 30.0  # the daemon may first have to wait for the database
 MAX_REQUEST_BYTES = 100_000
 STOP_SECONDS = 0.05
+UNKNOWN = "The running hand-kiosk does not know this request. After an upgrade, restart it."
 
-Message = dict[str, Any]
-Responder = Callable[[Message], Message]  # a reply with the key "error" is a refusal
+Responder = Callable[[AnyRequest], object]  # returns the request's own type of reply, or a `Failure`
 
 
 class ControlError(OSError):
     """The daemon is there, and refused or did not answer."""
 
 
-@contextmanager
-def connection(config: Path, seconds: float = ANSWER_SECONDS) -> Iterator[Callable[..., Message] | None]:
-    """A function that sends a command and returns the reply, or None if no daemon runs on this site."""
+@dataclass(frozen=True)
+class Connection:
+    line: socket.socket
+    replies: IO[bytes]
 
-    def send(command: str, **details: object) -> Message:
+    def ask(self, request: Request[T]) -> T:
         try:
-            line.sendall(json.dumps({"command": command, **details}).encode() + b"\n")
-            reply: Message = json.loads(replies.readline())
-        except (OSError, ValueError):
+            self.line.sendall(to_json(request) + b"\n")
+            reply = request.read_reply(self.replies.readline())
+        except (OSError, ValidationError):
             raise ControlError("The running hand-kiosk did not answer. Try again, or restart it.") from None
-        if "error" in reply:
-            raise ControlError(reply["error"])
+        if isinstance(reply, Failure):
+            raise ControlError(reply.error)
         return reply
 
+
+@contextmanager
+def connection(config: Path, seconds: float = ANSWER_SECONDS) -> Iterator[Connection | None]:
+    """None if no daemon runs on this site."""
     with socket.socket(socket.AF_UNIX) as line, line.makefile("rb") as replies:
         line.settimeout(seconds)
-        yield send if _connect(line, config) else None
+        yield Connection(line, replies) if _connect(line, config) else None
 
 
-def ask(config: Path, command: str, **details: object) -> Message | None:
-    with connection(config) as send:
-        return send(command, **details) if send else None
+def ask(config: Path, request: Request[T], seconds: float = ANSWER_SECONDS) -> T | None:
+    """None if no daemon runs on this site."""
+    with connection(config, seconds) as daemon:
+        return daemon.ask(request) if daemon else None
 
 
 def is_running(config: Path) -> bool:
-    with connection(config) as send:
-        return send is not None
+    with connection(config) as daemon:
+        return daemon is not None
 
 
 @contextmanager
@@ -70,16 +80,19 @@ def sole_daemon(config: Path) -> Iterator[None]:
 @contextmanager
 def serving(config: Path, session: Callable[[], AbstractContextManager[Responder]]) -> Iterator[None]:
     """Answer each connection within a session of its own. Only the sole daemon may call this."""
+    requests: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
             with session() as respond, suppress(ConnectionError):
                 while line := self.rfile.readline(MAX_REQUEST_BYTES):
                     try:
-                        reply = respond(json.loads(line))
-                    except (ValueError, RecursionError):
-                        reply = {"error": "That is no request."}
-                    self.wfile.write(json.dumps(reply).encode() + b"\n")
+                        request = requests.validate_json(line)
+                    except ValidationError:
+                        reply: object = Failure(error=UNKNOWN)
+                    else:
+                        reply = respond(request)
+                    self.wfile.write(to_json(reply) + b"\n")
 
     with ExitStack() as stack:
         file = stack.enter_context(_socket_file(config))

@@ -1,13 +1,23 @@
 """What a daemon does for the commands that reach it through its control socket."""
 
-import base64
 import secrets
 from collections.abc import Callable
-from dataclasses import asdict
 
 from drivers.errors import DeviceError
-from enrollment.errors import StoreError
-from kiosk.daemon.control import Message
+from enrollment.errors import Refused, StoreError
+from kiosk.daemon.control import Responder
+from kiosk.daemon.messages import (
+    AnyRequest,
+    BorrowScanner,
+    Failure,
+    GetStatus,
+    Lock,
+    Open,
+    Opened,
+    Picture,
+    ScanHand,
+    Status,
+)
 from kiosk.door.capture.lease import ScannerLease
 from kiosk.door.door import Door
 from kiosk.vision.retry import Retry
@@ -21,36 +31,39 @@ class ControlSession:
         self._web_address = web_address
         self._lease: ScannerLease | None = None
 
-    def __enter__(self) -> Callable[[Message], Message]:
+    def __enter__(self) -> Responder:
         return self._respond
 
     def __exit__(self, *_: object) -> None:
         if self._lease:
             self._lease.give_back()
 
-    def _respond(self, request: Message) -> Message:
+    def _respond(self, request: AnyRequest) -> object:
         try:
             return self._obey(request)
-        except (StoreError, DeviceError) as error:
-            return {"error": str(error)}
+        except (Refused, StoreError, DeviceError) as error:
+            return Failure(error=str(error))
 
-    def _obey(self, request: Message) -> Message:
+    def _obey(self, request: AnyRequest) -> object:
         match request:
-            case {"command": "health"}:
+            case GetStatus():
                 address = self._web_address()
-                return asdict(self._door.health()) | {"web": str(address) if address else None}
-            case {"command": "lock"}:
-                return asdict(self._door.lock())
-            case {"command": "open", "actor": str(actor), "reason": str(reason)}:
-                decision = self._door.open_once(actor, reason)
-                return {"delivery": decision.delivery, "reason": decision.reason}
-            case {"command": "borrow"} if not self._lease:
-                self._lease = self._door.lend_scanner(secrets.token_hex(8))
-                return {}
-            case {"command": "scan"} if self._lease:
-                reading = self._lease.scan().reading
-                if isinstance(reading, Retry):
-                    return asdict(reading)
-                pixels = reading.hand.pixels
-                return {"pixels": base64.b64encode(pixels.tobytes()).decode(), "shape": pixels.shape}
-        return {"error": "The running hand-kiosk does not know this request. After an upgrade, restart it."}
+                return Status(health=self._door.health(), web=str(address) if address else None)
+            case Lock():
+                return self._door.lock()
+            case Open():
+                decision = self._door.open_once(request.actor, request.reason)
+                return Opened(delivery=decision.delivery, reason=decision.reason)
+            case BorrowScanner():
+                self._lease = self._lease or self._door.lend_scanner(secrets.token_hex(8))
+                return None
+            case ScanHand():
+                return self._scan()
+
+    def _scan(self) -> Picture | Retry:
+        if not self._lease:
+            raise Refused("Borrow the scanner first.")
+        reading = self._lease.scan().reading
+        if isinstance(reading, Retry):
+            return reading
+        return Picture(pixels=reading.hand.pixels.tobytes(), shape=reading.hand.pixels.shape)

@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
 
 from drivers.errors import DeviceError, NoPanel
 from drivers.outputs.output import Output
@@ -21,6 +20,8 @@ from enrollment.errors import StoreError
 from enrollment.people import people
 from kiosk.daemon import control
 from kiosk.daemon.devices import make_scanner
+from kiosk.daemon.messages import GetStatus
+from kiosk.door.health import Health
 from kiosk.settings.sections import RelaySettings, ScannerSettings, Settings
 
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
@@ -45,8 +46,8 @@ def examine(config: Path, settings: Settings) -> Iterator[Finding]:
     """A running door holds the scanner and the relay, so it is asked about them instead."""
     findings: dict[str, Finding] = {}
     try:
-        if health := control.ask(config, "health"):
-            findings = _reported(health, settings)
+        if status := control.ask(config, GetStatus()):
+            findings = _reported(status.health, settings)
         else:
             yield Finding("daemon", Grade.OK, "not running, so the devices are tried from here")
             yield check_scanner(settings.scanner)
@@ -132,16 +133,16 @@ def port_lines(folder: Path = SERIAL_NAMES) -> list[str]:
     return [f"port = {json.dumps(str(link), ensure_ascii=False)}" for link in best.values()]
 
 
-def _reported(health: dict[str, Any], settings: Settings) -> dict[str, Finding]:
-    if health["starting"]:
+def _reported(health: Health, settings: Settings) -> dict[str, Finding]:
+    if health.starting:
         return {"daemon": Finding("daemon", Grade.FAULT, "It is still starting. Ask again in a moment.")}
-    state = "running, in lockdown" if health["lockdown"] else "running"
+    state = "running, in lockdown" if health.lockdown else "running"
     findings = [
         Finding("daemon", Grade.OK, state),
-        Finding("scanner", Grade.OK, str(health["scanner"])),
+        Finding("scanner", Grade.OK, health.scanner),
         Finding("relay", Grade.OK, settings.relay.when_well),
-        *(Finding(part, Grade.WARN, text) for part, text in health["warnings"].items()),
-        *(Finding(part, Grade.FAULT, text) for part, text in health["faults"].items()),
+        *(Finding(part, Grade.WARN, text) for part, text in health.warnings.items()),
+        *(Finding(part, Grade.FAULT, text) for part, text in health.faults.items()),
     ]
     return {finding.part: finding for finding in findings}
 

@@ -24,6 +24,7 @@ from enrollment.people import people
 from enrollment.people.actor import Actor, Role
 from kiosk.cli.main import app
 from kiosk.daemon import control
+from kiosk.daemon.messages import GetStatus
 from kiosk.demo.hands import empty_glass, generate
 from kiosk.door.events import Outcome
 from kiosk.recognition.placement import examine
@@ -165,7 +166,8 @@ class Site:
             yield daemon.door
 
     def health(self):
-        return control.ask(self.config, "health")
+        status = control.ask(self.config, GetStatus())
+        return status and vars(status.health) | {"web": status.web}
 
     def faults(self):
         return self.health()["faults"]

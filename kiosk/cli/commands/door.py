@@ -14,6 +14,7 @@ import typer
 
 from drivers.outputs.output import Answer, Delivery
 from kiosk.cli import site
+from kiosk.daemon.messages import Lock, Open
 
 commands = typer.Typer()
 
@@ -46,13 +47,11 @@ def lock(context: typer.Context) -> None:
     """Lock the door now. Needs only the relay's settings. To keep everyone out, use `lockdown on`."""
     from kiosk.daemon import control
 
-    reply = None
-    with suppress(control.ControlError), control.connection(context.obj, LOCK_SECONDS) as send:
-        reply = send("lock") if send else None
+    answer = None
+    with suppress(control.ControlError):
+        answer = control.ask(context.obj, Lock(), LOCK_SECONDS)
     with site.reporting():
-        answer = (
-            Answer(Delivery(reply["delivery"]), reply["detail"]) if reply else _lock_directly(context.obj)
-        )
+        answer = answer or _lock_directly(context.obj)
     if answer.delivery is Delivery.FAILED:
         site.fail(answer.detail)
     confirmed = answer.delivery is Delivery.CONFIRMED
@@ -65,8 +64,8 @@ def open_once(context: typer.Context, reason: Annotated[str, typer.Option(help="
     from kiosk.daemon import control
 
     with site.reporting():
-        reply = control.ask(context.obj, "open", actor=site.actor(), reason=reason)
-    delivery, cause = (reply["delivery"], reply["reason"]) if reply else _open_directly(context, reason)
+        reply = control.ask(context.obj, Open(actor=site.actor(), reason=reason))
+    delivery, cause = (reply.delivery, reply.reason) if reply else _open_directly(context, reason)
     if delivery in (None, Delivery.FAILED):
         site.fail(f"Not opened: {cause}")
     typer.echo(
