@@ -1,23 +1,22 @@
 """The kiosk as a card reader on an access panel's OSDP line. It presents a card; the panel decides."""
 
-import queue
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from drivers.errors import DeviceError, NoPanel
+from drivers.outputs.osdp_session import PairingSession, Session
 from drivers.outputs.output import Answer, Delivery
-from drivers.outputs.serial_port import open_port, port_errors
-from drivers.outputs.settings import Abilities, SerialSettings
+from drivers.outputs.settings import Abilities, Pairing, SerialSettings
 
-DELIVERY_SECONDS = 2.0  # panels poll several times a second; a card any later would open an empty doorway
+PROOF_SECONDS = 15.0  # for a panel to come back with the key that it has just sent
 KEY_BYTES = 16
+PAIR = "If the panel makes the key itself, run `hand-kiosk pair`."
 PUBLIC_KEY = bytes(range(0x30, 0x40))  # the standard's installation key, which everyone knows
-SECURE_REPLY_TYPES = (0x16, 0x18)  # sent only in answer to a command that was signed with the session's key
 
 
 def wiegand(card: int, bits: int) -> bytes:
@@ -29,11 +28,8 @@ def wiegand(card: int, bits: int) -> bytes:
     return ((even << bits - 1 | card << 1 | odd) << -bits % 8).to_bytes((bits + 7) // 8)
 
 
-def is_secure_reply(frame: bytes) -> bool:
-    match list(frame.lstrip(b"\xff")):
-        case [0x53, _, _, _, control, _, security_type, *_] if control & 0x08:
-            return security_type in SECURE_REPLY_TYPES
-    return False
+def is_secret(key: bytes) -> bool:
+    return len(key) == KEY_BYTES and key != PUBLIC_KEY
 
 
 def read_key(file: Path) -> bytes:
@@ -41,109 +37,12 @@ def read_key(file: Path) -> bytes:
     try:
         key = bytes.fromhex(file.read_text("utf-8-sig"))
     except OSError as error:
-        raise DeviceError(f"Cannot read {file}: {error.strerror}. {advice}") from None
+        raise DeviceError(f"Cannot read {file}: {error.strerror}. {advice} {PAIR}") from None
     except ValueError:
         key = b""
-    if len(key) != KEY_BYTES or key == PUBLIC_KEY:
+    if not is_secret(key):
         raise DeviceError(f"{file} holds no secret OSDP key. {advice}")
     return key
-
-
-class _Session:
-    """One life of libosdp's reader on an open port. It is libosdp's channel, and so sees every reply."""
-
-    def __init__(self, path: Path, baud: int, address: int, key: bytes) -> None:
-        try:
-            import osdp
-        except ImportError as error:
-            raise DeviceError(
-                "libosdp is not installed. Install hand-kiosk with its extra `osdp`."
-            ) from error
-        self._osdp = osdp
-        self._path = path
-        self._port = open_port(path, baud, timeout=0)
-        self.fault: DeviceError | None = None
-        self._last_reply = b""
-        self._card_reply: bytes | None = None
-        self._verdicts: queue.SimpleQueue[bool] = queue.SimpleQueue()
-        features = (
-            osdp.Capability.CardDataFormat,
-            osdp.Capability.LEDControl,
-            osdp.Capability.AudibleControl,
-        )
-        channel: Any = self
-        self._reader = osdp.PeripheralDevice(
-            osdp.PDInfo(address, channel, key, flags=[osdp.LibFlag.EnforceSecure], baud_rate=baud),
-            osdp.PDCapabilities([(feature, 1, 1) for feature in features]),
-            log_level=osdp.LogLevel.Emergency,
-            command_handler=self._answer_panel,
-            event_completion_handler=self._card_left_queue,
-        )
-        # A thread inherits its maker's daemon flag, and libosdp's own must not keep a dying process alive.
-        starter = threading.Thread(target=self._reader.start, daemon=True)
-        starter.start()
-        starter.join()
-
-    def is_secure(self) -> bool:
-        while self._reader.get_command(timeout=-1):  # libosdp keeps every command until it is fetched
-            pass
-        return self._reader.is_online() and self._reader.is_sc_active()
-
-    def present(self, data: bytes, bits: int) -> Delivery:
-        """Unless the answer is CONFIRMED, the session is over: libosdp might send the card later."""
-        self._card_reply = None
-        self._reader.submit_event(self._osdp.events.CardRead(data=data, bits=bits))
-        with suppress(queue.Empty):
-            if self._verdicts.get(timeout=DELIVERY_SECONDS):
-                return Delivery.CONFIRMED
-        self.close()
-        return Delivery.FAILED if self._card_reply is None else Delivery.UNCONFIRMED
-
-    def close(self) -> None:
-        if self._reader.thread:
-            self._reader.teardown()
-        with suppress(OSError):
-            self._port.close()
-
-    def read(self, max_bytes: int) -> bytes:
-        with self._noting_faults():
-            return self._port.read(max_bytes)
-        return b""
-
-    def write(self, frame: bytes) -> int:
-        with self._noting_faults():
-            self._port.write(frame)
-        # OSDP has no receipt for a card. But each signature chains on the one before, so a new secure reply
-        # straight after the card's proves that the panel received it.
-        if self._card_reply == self._last_reply != frame:
-            self._verdicts.put(is_secure_reply(frame))
-        self._last_reply = bytes(frame)
-        return len(frame)
-
-    def flush(self) -> None:
-        """libosdp skips stray bytes by itself."""
-
-    @contextmanager
-    def _noting_faults(self) -> Iterator[None]:
-        """libosdp's thread has nobody to raise to."""
-        try:
-            with port_errors(self._path):
-                yield
-        except DeviceError as error:
-            self.fault = error
-            self._verdicts.put(False)
-
-    def _card_left_queue(self, _event: object, status: object) -> None:
-        if status == self._osdp.CompletionStatus.Ok:
-            self._card_reply = self._last_reply
-
-    def _answer_panel(self, command: Any) -> Any:
-        commands = self._osdp.commands
-        if isinstance(command, commands.Keyset | commands.Comset):  # would be forgotten at the next start
-            raise self._osdp.NakError(self._osdp.NakCode.Record)
-        if isinstance(command, commands.Status) and command.type == self._osdp.StatusReportType.Local:
-            return commands.Status(type=command.type, report=bytes(2))  # no tampering, no power failure
-        return None
 
 
 class OsdpReader:
@@ -155,7 +54,7 @@ class OsdpReader:
         self._address = address
         self._key_file = key_file
         self._card_bits = card_bits
-        self._session: _Session | None = None
+        self._session: Session | None = None
 
     def grant(self, seconds: float, card: int | None = None) -> Answer:
         if card is None:
@@ -184,12 +83,12 @@ class OsdpReader:
         if session:
             session.close()
 
-    def _secure_session(self) -> _Session:
+    def _secure_session(self) -> Session:
         if self._session and (fault := self._session.fault):
             self.close()
             raise fault
         if not self._session:
-            self._session = _Session(self._path, self._baud, self._address, read_key(self._key_file))
+            self._session = Session(self._path, self._baud, self._address, read_key(self._key_file))
         if not self._session.is_secure():
             raise NoPanel(
                 f"The panel has no secure channel to the kiosk. Check that it polls address {self._address} "
@@ -212,3 +111,34 @@ class OsdpSettings(SerialSettings):
     @property
     def when_well(self) -> str:
         return f"the panel on {self.port} holds a secure channel"
+
+    def pair(self, pairing: Pairing) -> bool:
+        file = self.osdp_key_file
+        if file.exists() and not pairing.replace:
+            raise DeviceError(f"{file} exists already. To take a new key from the panel, add --replace.")
+
+        def keep(key: bytes) -> None:
+            if not is_secret(key):
+                raise DeviceError("The panel sent the key that everyone knows. Have it make a secret one.")
+            try:
+                pairing.write_secret(file, f"{key.hex()}\n".encode())
+            except OSError as error:
+                raise DeviceError(f"Cannot write {file}: {error.strerror}. Nothing was paired.") from None
+
+        with closing(PairingSession(self.port, self.baud, self.address, keep)) as session:
+            pairing.listening()
+            if not _comes_true(lambda: session.has_key, session, pairing.seconds):
+                raise DeviceError(
+                    f"The panel sent no key. Check that it polls address {self.address} at {self.baud} baud, "
+                    "and that it is set to give this reader a key."
+                )
+            return _comes_true(lambda: session.proved, session, PROOF_SECONDS)
+
+
+def _comes_true(condition: Callable[[], bool], session: Session, seconds: float) -> bool:
+    give_up = time.monotonic() + seconds
+    while not condition() and time.monotonic() < give_up:
+        if session.fault:
+            raise session.fault
+        time.sleep(0.05)
+    return condition()

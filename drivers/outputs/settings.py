@@ -1,12 +1,14 @@
 """What the settings of every output share. Each driver's file adds a type of its own."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from drivers.errors import DeviceError
 from drivers.outputs.output import NoOutput, Output
 
 Terminal = Annotated[int, Field(ge=1, le=8)]  # as printed on the relay board
@@ -20,6 +22,16 @@ class Abilities:
     open_without_card: bool = True  # for staff, and for people who have no card number
     time_pulse: bool = False  # so that the door relocks if the host dies
     read_inputs: bool = False
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """How to take a key from a device that makes its own."""
+
+    seconds: float  # to wait for it
+    replace: bool  # an earlier key
+    write_secret: Callable[[Path, bytes], None]
+    listening: Callable[[], None]  # called once the device may send it
 
 
 class OutputSettings(BaseModel):
@@ -42,6 +54,12 @@ class OutputSettings(BaseModel):
     @abstractmethod
     def when_well(self) -> str:
         """What is known once the device has been polled without a fault."""
+
+    def pair(self, pairing: Pairing) -> bool:
+        """Returns, once the key is kept, whether the device has also been seen to use it."""
+        raise DeviceError(
+            f'relay.driver is "{self.driver}", which needs no pairing. Only an access panel does.'
+        )
 
     @property
     def inputs(self) -> list[int]:

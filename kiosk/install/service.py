@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from jinja2 import Environment, StrictUndefined
+
 from kiosk.install.packaged import DEFAULT_CONFIG, packaged_file
 from kiosk.settings.sections import Settings
 
@@ -13,14 +15,20 @@ STATE_FOLDER = Path("/var/lib/hand-kiosk")
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 DAEMON_FILES = {
-    "systemd/hand-kiosk.service": "etc/systemd/system/hand-kiosk.service",
+    "systemd/hand-kiosk.service.jinja": "etc/systemd/system/hand-kiosk.service",
     "systemd/sysusers.conf": "etc/sysusers.d/hand-kiosk.conf",
-    "systemd/tmpfiles.conf": "etc/tmpfiles.d/hand-kiosk.conf",
+    "systemd/tmpfiles.conf.jinja": "etc/tmpfiles.d/hand-kiosk.conf",
     "config/70-hand-kiosk.rules": "etc/udev/rules.d/70-hand-kiosk.rules",
 }
 SCREEN_FILES = {
-    "systemd/hand-kiosk-screen.service": "etc/systemd/system/hand-kiosk-screen.service",
-    "config/screen-policy.json": "etc/hand-kiosk-screen/policy.json",
+    "systemd/hand-kiosk-screen.service.jinja": "etc/systemd/system/hand-kiosk-screen.service",
+    "config/screen-policy.json.jinja": "etc/hand-kiosk-screen/policy.json",
+}
+SCREEN_PACKAGES = {  # each with a program that it installs
+    "cage": Path("/usr/bin/cage"),
+    "xwayland": Path("/usr/bin/Xwayland"),  # Debian 12's cage exits without it, yet does not depend on it
+    "chromium": Path("/usr/bin/chromium"),
+    "kbd": Path("/usr/bin/chvt"),
 }
 
 
@@ -29,25 +37,24 @@ class InstallError(Exception):
 
 
 def write_files(config: Path, settings: Settings, program: Path, screen: bool, root: Path) -> list[Path]:
-    """Copy the packaged files under `root`, with this site's paths and address in place of the usual ones."""
+    """Fill in the packaged templates for this site, and write them under `root`."""
     site = _site_folder(config, root)
     link = root / DEFAULT_CONFIG.relative_to("/")
     target = Path("/", config.relative_to(root))
     if link != config and os.path.lexists(link) and not (link.is_symlink() and link.readlink() == target):
         raise InstallError(f"{link} belongs to another site. Move it away first.")
-    writable = dict.fromkeys([DEFAULT_CONFIG.parent, *_written_folders(settings, root)])
-    changes = {
-        "=/opt/hand-kiosk/bin/hand-kiosk": f"={_quoted(program)}",
-        "ReadWritePaths=-/etc/hand-kiosk": "ReadWritePaths=" + " ".join(_quoted(f"-{p}") for p in writable),
-        f"Z {STATE_FOLDER}": f"Z {site}",
-        f"z {STATE_FOLDER}": f"z {site}",
-        "127.0.0.1:8470": str(settings.web.listen),
+    facts = {
+        "program": program,
+        "site": site,
+        "writable": dict.fromkeys([DEFAULT_CONFIG.parent, *_written_folders(settings, root)]),
+        "address": settings.web.listen,
+        "packages": SCREEN_PACKAGES,
     }
+    templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    templates.filters["quoted"] = _quoted
     written = []
     for source, destination in (DAEMON_FILES | SCREEN_FILES if screen else DAEMON_FILES).items():
-        text = packaged_file(source).read_text("utf-8")
-        for usual, actual in changes.items():
-            text = text.replace(usual, actual)
+        text = templates.from_string(packaged_file(source).read_text("utf-8")).render(facts)
         file = root / destination
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8")
@@ -71,14 +78,24 @@ def check_machine(program: Path, settings: Settings, screen: bool) -> None:
                 f"The service cannot see {path.resolve()}. Install hand-kiosk in /opt/hand-kiosk with the "
                 f"system's Python, and keep the site's files in {STATE_FOLDER}."
             )
-    if screen and not all(Path("/usr/bin", name).exists() for name in ("cage", "chromium", "chvt")):
-        raise InstallError("The door screen needs a browser: apt install cage chromium kbd")
     if not Path("/run/systemd/system").is_dir():
         raise InstallError(
             "This machine does not run systemd. Have its own init system start `hand-kiosk run`."
         )
     if os.geteuid():
         raise InstallError("Only root can install a service. Run this with sudo.")
+    if screen:
+        check_display()
+
+
+def check_display() -> None:
+    if missing := [package for package, program in SCREEN_PACKAGES.items() if not program.exists()]:
+        raise InstallError(f"The door screen needs more packages: apt install {' '.join(missing)}")
+    if not subprocess.run(["systemctl", "--quiet", "is-active", "display-manager.service"]).returncode:
+        raise InstallError(
+            "A desktop is running, and the door screen needs the display to itself. Run "
+            "`systemctl set-default multi-user.target`, restart the computer, and install the service again."
+        )
 
 
 def start_services(screen: bool) -> None:

@@ -10,7 +10,7 @@ KEY = bytes.fromhex("00112233445566778899aabbccddeeff")
 
 
 class Panel(osdp.Channel):
-    def __init__(self, port, key=KEY, address=1):
+    def __init__(self, port, key=KEY, address=1, gives_key=False):
         self.port = port
         self.cards = []  # (bits, the bits as one number, parity included)
         self.mute = False  # its commands are lost
@@ -21,7 +21,8 @@ class Panel(osdp.Channel):
         tty.setraw(self._far_end)
         os.set_blocking(self._line, False)
         port.symlink_to(os.ttyname(self._far_end))
-        self._info = osdp.PDInfo(address, self, key, flags=[osdp.LibFlag.EnforceSecure])
+        flag = osdp.LibFlag.InstallMode if gives_key else osdp.LibFlag.EnforceSecure
+        self._info = osdp.PDInfo(address, self, key, flags=[flag])
 
     def __enter__(self):
         self.control = osdp.ControlPanel([self._info], osdp.LogLevel.Emergency, event_handler=self._note)

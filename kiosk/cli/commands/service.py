@@ -1,4 +1,4 @@
-"""`doctor` and `install-service`: putting a site into service."""
+"""`doctor`, `pair` and `install-service`: putting a site into service."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from drivers.errors import DeviceError
+from drivers.outputs.settings import Pairing
+from enrollment.crypto.files import private_file
 from enrollment.text import printable
 from kiosk.cli import site
 from kiosk.install import service
@@ -34,6 +37,33 @@ def doctor(context: typer.Context) -> None:
             typer.echo("\n".join(map(printable, lines)))
     if not well:
         raise typer.Exit(site.REFUSED)
+
+
+@commands.command()
+def pair(
+    context: typer.Context,
+    replace: Annotated[bool, typer.Option("--replace", help="Give up the key that the kiosk has.")] = False,
+    seconds: Annotated[int, typer.Option(min=1, max=3600, metavar="N", help="How long to wait.")] = 120,
+) -> None:
+    """Take the secure channel's key from an access panel that makes its own. Stop the service first.
+
+    Anyone who listens on the line meanwhile learns the key, so pair over a cable that you can see.
+    """
+
+    def write_secret(path: Path, secret: bytes) -> None:
+        with private_file(path) as file:
+            file.write(secret)
+
+    def listening() -> None:
+        typer.echo(f"Waiting {seconds} s. Now have the panel set up this reader's secure channel.")
+
+    try:
+        proved = site.load(context).relay.pair(Pairing(seconds, replace, write_secret, listening))
+    except DeviceError as error:
+        site.fail(str(error))
+    if not proved:
+        site.fail("The key is saved, but the panel has not used it yet. Check with `hand-kiosk doctor`.")
+    typer.echo("Paired. From now on the kiosk talks under that key alone, and takes no other.")
 
 
 @commands.command()

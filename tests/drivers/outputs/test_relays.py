@@ -15,7 +15,7 @@ from drivers.errors import DeviceError
 from drivers.outputs import modbus
 from drivers.outputs.lcus import LcusBoard
 from drivers.outputs.modbus import ModbusBoard, parse_reply, request, with_crc
-from drivers.outputs.osdp_reader import is_secure_reply
+from drivers.outputs.osdp_session import is_secure_reply
 from drivers.outputs.output import Delivery
 from drivers.outputs.relay import Relay
 from drivers.outputs.serial_port import open_port

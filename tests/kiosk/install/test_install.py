@@ -99,6 +99,24 @@ def test_the_screens_browser_reaches_the_door_and_not_the_desk(tmp_path, door_se
     assert not [path for path in asked if "desk" in path]
 
 
+def test_the_screen_is_refused_without_xwayland_or_beside_a_desktop(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(
+        service, "SCREEN_PACKAGES", {name: tmp_path / name for name in service.SCREEN_PACKAGES}
+    )
+    for name in ("cage", "chromium", "kbd"):
+        (tmp_path / name).touch()
+    with pytest.raises(service.InstallError, match=r"apt install xwayland$"):
+        service.check_display()
+    (tmp_path / "xwayland").touch()
+    (systemctl := tmp_path / "systemctl").touch(0o755)
+    systemctl.write_text("#!/bin/sh\nexit 0")  # the display manager is active
+    with pytest.raises(service.InstallError, match="A desktop is running"):
+        service.check_display()
+    systemctl.write_text("#!/bin/sh\nexit 3")
+    service.check_display()
+
+
 def test_a_folder_that_holds_other_things_is_not_handed_over(tmp_path):
     done = install(tmp_path, folder="srv")
     assert done.returncode == 1
