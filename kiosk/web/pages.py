@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse
 
 from enrollment.text import printable
 from kiosk.web import kinds
+from kiosk.web.desk.forms import fingerprint
 
 RAREST = 1e-9
 PROBLEM_TITLES = {
@@ -62,6 +63,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= {
+    "fingerprint": fingerprint,
     "moment": moment,
     "counted": counted,
     "sentence": sentence,

@@ -1,54 +1,60 @@
 """The event log."""
 
-from dataclasses import replace
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
+from pydantic import Field
 from starlette.responses import Response
 
 from enrollment.errors import Refused
 from enrollment.log import events
 from enrollment.log.actions import Action
+from enrollment.people import lookup
 from kiosk.web import kinds
+from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.request import Admin, AnyStaff, DeskRequest, download
 
 PAGE_SIZE = 50
-FILTER_FIELDS = ("person", "outcome", "since", "until")
 
 router = APIRouter(prefix="/events")
 
 
+class EventFilter(Fields):
+    person: str = ""
+    outcome: str = ""
+    since: str = ""
+    until: str = ""
+    before: int | None = Field(default=None, ge=0, lt=2**63)  # the last event of the page before
+
+
 @router.get("")
-def log(desk: AnyStaff, before: Annotated[int | None, Query(ge=0, lt=2**63)] = None) -> Response:
+def log(desk: AnyStaff, asked: Asked[EventFilter]) -> Response:
     try:
-        found = events.page(desk.store, _filter(desk), before, PAGE_SIZE + 1)
+        found = events.page(desk.store, _filter(desk, asked), asked.before, PAGE_SIZE + 1)
     except Refused as refusal:
-        desk, found = replace(desk, error=str(refusal)), []
+        desk, found = desk.refused(refusal), []
     return desk.page(
         "events.html",
         events=found[:PAGE_SIZE],
         more=len(found) > PAGE_SIZE,
-        before=before,
+        before=asked.before,
         outcomes=[(word, label) for word, (label, _) in kinds.CHOICES.items()],
-        chosen={name: desk.text(name) for name in FILTER_FIELDS if desk.text(name)},
+        chosen=asked.model_dump(exclude={"before"}, exclude_defaults=True),
     )
 
 
 @router.post("/export")
-def export(desk: Admin) -> Response:
-    wanted = _filter(desk)
+def export(desk: Admin, asked: Posted[EventFilter]) -> Response:
+    wanted = _filter(desk, asked)
     events.record(desk.store, Action.EVENTS_EXPORTED, actor=desk.actor, person=wanted.person)
     name = f"events-{desk.store.now().astimezone(desk.zone):%Y-%m-%d}.csv"
     return download(name, "text/csv", events.csv_lines(desk.store, wanted, desk.zone))
 
 
-def _filter(desk: DeskRequest) -> events.Filter:
-    if desk.text("outcome") not in kinds.CHOICES:
+def _filter(desk: DeskRequest, asked: EventFilter) -> events.Filter:
+    if asked.outcome not in kinds.CHOICES:
         raise Refused("Choose an outcome from the list.")
-    person = desk.person("person")
     return events.Filter(
-        person=person.key if person else None,
-        kinds=kinds.CHOICES[desk.text("outcome")][1],
-        since=desk.moment("since"),
-        until=desk.moment("until", end=True),
+        person=lookup.key_of(desk.store, asked.person),
+        kinds=kinds.CHOICES[asked.outcome][1],
+        since=desk.read_time(asked.since),
+        until=desk.read_time(asked.until, end=True),
     )

@@ -6,11 +6,19 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from enrollment.errors import NotFound, Refused
-from enrollment.people import people
+from enrollment.people import lookup, people
 from enrollment.privacy import holds
+from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.request import Admin, refusals_on
 
 router = APIRouter(prefix="/holds")
+
+
+class HoldForm(Fields):
+    reason: str = ""
+    since: str = ""
+    until: str = ""
+    person: str = ""
 
 
 @router.get("")
@@ -24,15 +32,16 @@ def held(desk: Admin) -> Response:
 
 @router.post("/place")
 @refusals_on(held)
-def place(desk: Admin) -> Response:
-    since, until, person = desk.moment("since"), desk.moment("until", end=True), desk.person("person")
+def place(desk: Admin, form: Posted[HoldForm]) -> Response:
+    since, until = desk.read_time(form.since), desk.read_time(form.until, end=True)
     if not (since and until):
         raise Refused("Say when the incident began and when it ended.")
-    holds.place(desk.store, desk.actor, desk.text("reason"), since, until, person.key if person else None)
+    holds.place(desk.store, desk.actor, form.reason, since, until, lookup.key_of(desk.store, form.person))
     return desk.done("holds", "The hold is in place.")
 
 
 @router.post("/{number}/release")
+@refusals_on(held)
 def release(desk: Admin, number: int) -> Response:
     holds.release(desk.store, desk.actor, number)
     return desk.done("holds", "The hold is released.")

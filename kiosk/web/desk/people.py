@@ -2,12 +2,13 @@
 
 import json
 import math
-from datetime import datetime, tzinfo
-from typing import Any
+from datetime import tzinfo
+from typing import Any, Self
 
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from enrollment import times
 from enrollment.access import groups
 from enrollment.errors import Refused
 from enrollment.log import events
@@ -17,15 +18,38 @@ from enrollment.people.people import Person
 from enrollment.privacy import erasure, export
 from enrollment.roster import roster
 from enrollment.text import fold
+from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.request import Admin, AnyStaff, DeskRequest, download, refusals_on
+from kiosk.workflows import person_fields
+from kiosk.workflows.person_fields import PersonFields
 
 PAGE_SIZE = 25
 LAST_PAGE = 10**6
 RECENT_EVENTS = 8
-FIELDS = ("id", "name", "valid_from", "valid_until", "card", "groups")
+TO_THE_MINUTE = len("2030-01-31 17:30")  # all that a browser's controls show
 STILL_WIPING = " The database was busy, so its last traces will be wiped within the hour."
 
 router = APIRouter(prefix="/people")
+
+
+class PersonForm(Fields):
+    id: str = ""
+    name: str = ""
+    valid_from: str = ""
+    valid_until: str = ""
+    card: str = ""
+    groups: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, person: Person, zone: tzinfo) -> Self:
+        return cls(
+            id=person.id,
+            name=person.name,
+            valid_from=times.show(person.valid_from, zone)[:TO_THE_MINUTE],
+            valid_until=times.show(person.valid_until, zone, end=True)[:TO_THE_MINUTE],
+            card="" if person.card is None else str(person.card),
+            groups=person.groups,
+        )
 
 
 @router.get("")
@@ -50,9 +74,8 @@ def newcomer_form(desk: AnyStaff) -> Response:
 
 @router.post("/new")
 @refusals_on(newcomer_form)
-def add(desk: AnyStaff) -> Response:
-    details = _typed(desk)
-    person = people.add(desk.store, desk.actor, details.pop("id"), **details)
+def add(desk: AnyStaff, form: Posted[PersonForm]) -> Response:
+    person = person_fields.add(desk.store, desk.actor, PersonFields(**dict(form)), desk.zone)
     return _back(desk, person.key, "Added. To enter, they need a hand or a PIN.")
 
 
@@ -63,9 +86,8 @@ def visitor_form(desk: AnyStaff) -> Response:
 
 @router.post("/visitor")
 @refusals_on(visitor_form)
-def add_visitor(desk: AnyStaff) -> Response:
-    details = _typed(desk)
-    visitor, pin = people.add_visitor(desk.store, desk.actor, details.pop("name"), desk.zone, **details)
+def add_visitor(desk: AnyStaff, form: Posted[PersonForm]) -> Response:
+    visitor, pin = person_fields.add_visitor(desk.store, desk.actor, PersonFields(**dict(form)), desk.zone)
     return _back(desk, visitor.key, "Give the visitor this ID and PIN.", pin)
 
 
@@ -75,7 +97,7 @@ def person_page(desk: AnyStaff, key: str) -> Response:
     return desk.page(
         "person.html",
         person=person,
-        shown=_shown(person, desk.zone),
+        shown=PersonForm.of(person, desk.zone),
         groups=groups.groups(desk.store),
         delay=math.ceil(throttle.wait(desk.store, person.id)),
         events=events.page(desk.store, events.Filter(person=key), limit=RECENT_EVENTS),
@@ -84,11 +106,13 @@ def person_page(desk: AnyStaff, key: str) -> Response:
 
 @router.post("/{key}/edit")
 @refusals_on(person_page)
-def edit(desk: AnyStaff, key: str) -> Response:
-    """Only what was changed on the form is saved, so that an old tab cannot undo a colleague's work."""
-    changed = [name for name in FIELDS if set(desk.texts(name)) != set(desk.texts(f"was_{name}"))]
-    typed = _typed(desk)
-    people.edit(desk.store, desk.actor, key, **{name: typed[name] for name in changed})
+def edit(desk: AnyStaff, key: str, form: Posted[PersonForm]) -> Response:
+    def shown() -> PersonForm:
+        return PersonForm.of(people.get(desk.store, key), desk.zone)
+
+    store, before = desk.unchanged(shown), dict(shown())
+    changed: dict[str, Any] = {name: typed for name, typed in form if typed != before[name]}
+    person_fields.edit(store, desk.actor, key, PersonFields(**changed), desk.zone)
     return _back(desk, key, "Saved.")
 
 
@@ -148,25 +172,3 @@ def erase(desk: Admin, key: str) -> Response:
 
 def _back(desk: DeskRequest, key: str, message: str, pin: str = "") -> Response:
     return desk.done(f"people/{key}", message, pin)
-
-
-def _typed(desk: DeskRequest) -> dict[str, Any]:
-    return {
-        "id": desk.text("id").strip(),
-        "name": desk.text("name"),
-        "valid_from": desk.moment("valid_from"),
-        "valid_until": desk.moment("valid_until", end=True),
-        "card": people.card_number(desk.text("card")) if desk.text("card").strip() else None,
-        "groups": desk.texts("groups"),
-    }
-
-
-def _shown(person: Person, zone: tzinfo) -> dict[str, list[str]]:
-    """The person as the form would send them back."""
-
-    def local(moment: datetime | None) -> str:
-        return f"{moment.astimezone(zone):%Y-%m-%dT%H:%M}" if moment else ""
-
-    card = "" if person.card is None else str(person.card)
-    single = person.id, person.name, local(person.valid_from), local(person.valid_until), card
-    return dict(zip(FIELDS, [*([text] for text in single), list(person.groups)], strict=True))

@@ -2,13 +2,16 @@
 
 import hashlib
 import hmac
+import inspect
 import re
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from functools import wraps
 from itertools import islice
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
@@ -20,15 +23,18 @@ from enrollment import times
 from enrollment.access import clock, lockdown
 from enrollment.db.store import Store
 from enrollment.errors import Refused
-from enrollment.people import people, staff
+from enrollment.people import staff
 from enrollment.people.actor import Actor
-from enrollment.people.people import Person
 from enrollment.people.staff import Staff
 from kiosk.door.door import Door
 from kiosk.web.context import ThisContext, WebContext
+from kiosk.web.desk.forms import Stale, fingerprint
 from kiosk.web.pages import render
+from kiosk.workflows.confirmation import Unconfirmed
 
 COOKIE = "hand_kiosk_session"
+HOME = "/desk/"
+DESK_PAGE = re.compile(r"/desk/[a-z0-9/-]*(\?[!-~]+)?")
 LINES_PER_CHUNK = 1000
 
 
@@ -40,6 +46,7 @@ class LoggedOut(Exception):
 class Notice:
     text: str
     pin: str = ""  # shown this once
+    good: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,26 +79,38 @@ class DeskRequest:
         """The form that was posted, or else the address's query."""
         return self.form or self.request.query_params
 
+    @property
+    def came_from(self) -> str:
+        return came_from(self.request)
+
     def text(self, name: str) -> str:
+        """For a template that shows again what was typed. A handler takes a model: see `forms`."""
         return next(iter(self.texts(name)), "")
 
     def texts(self, name: str) -> list[str]:
         return [value for value in self.sent.getlist(name) if isinstance(value, str)]
 
-    def moment(self, name: str, end: bool = False) -> datetime | None:
-        return times.parse_moment(self.text(name), self.zone, end) if self.text(name).strip() else None
+    def read_time(self, typed: str, end: bool = False) -> datetime | None:
+        return times.parse_moment(typed, self.zone, end) if typed.strip() else None
 
-    def person(self, name: str) -> Person | None:
-        """Whoever was typed into this field: by ID, or by enough of a name to leave one."""
-        if not (typed := self.text(name).strip()):
-            return None
-        exact = people.find(self.store, typed)
-        found = [exact] if exact else people.search(self.store, typed, limit=2)
-        if len(found) != 1:
-            raise Refused(
-                f"{'Several people match' if found else 'Nobody matches'} {typed!r}. Type their ID."
-            )
-        return found[0]
+    def unchanged(self, state: Callable[[], object]) -> Store:
+        """The store, for one change that is made only if the state is still what the form has `seen`."""
+
+        def check() -> None:
+            if fingerprint(state()) != self.form.get("seen"):
+                raise Stale
+
+        check()  # now as well, or another refusal would show the old fields in a form that counts as fresh
+        return self.store.provided(check)
+
+    def confirm(self, warning: str) -> None:
+        """A workflow's `Confirm`. A yes holds for the very words that were shown."""
+        if fingerprint(warning) not in self.form.getlist("confirmed"):
+            raise Unconfirmed(warning)
+
+    def refused(self, why: Exception) -> "DeskRequest":
+        """For showing a page with the reason. It keeps what was typed, unless that is out of date."""
+        return replace(self, error=str(why), form=FormData() if isinstance(why, Stale) else self.form)
 
     def page(self, template: str, **context: Any) -> Response:
         frame = {
@@ -104,10 +123,24 @@ class DeskRequest:
         }
         return render(template, frame | context, 400 if self.error else 200)
 
-    def done(self, path: str, message: str = "", pin: str = "") -> Response:
+    def done(self, path: str, message: str = "", pin: str = "", *, good: bool = True) -> Response:
         if message:
-            self.site.stash.leave(self.session, Notice(message, pin))
+            self.site.stash.leave(self.session, Notice(message, pin, good))
         return RedirectResponse(f"/desk/{path}", 303)
+
+
+def came_from(request: Request) -> str:
+    """The page that holds the form which was posted."""
+    return desk_page(request.headers.get("referer", ""))
+
+
+def desk_page(address: str) -> str:
+    """The path and query of this address, if it is the desk's: no link may lead a login elsewhere."""
+    with suppress(ValueError):
+        parts = urlsplit(address)
+        if DESK_PAGE.fullmatch(page := f"{parts.path}?{parts.query}".removesuffix("?")):
+            return page
+    return HOME
 
 
 def csrf_token(session: str) -> str:
@@ -124,7 +157,7 @@ async def _visit(request: Request, site: ThisContext) -> AsyncIterator[DeskReque
     async with request.form(max_files=1) as form:
         sent = str(form.get("csrf")).encode(errors="replace")
         if request.method == "POST" and not hmac.compare_digest(sent, csrf_token(session).encode()):
-            raise HTTPException(403, "This form is from an earlier login. Reload its page and try again.")
+            raise HTTPException(403, "Nothing was done: this form is from an earlier login. Reload its page.")
         yield DeskRequest(site, request, session, who, form)
 
 
@@ -147,15 +180,19 @@ Handler = Callable[..., Response]
 
 
 def refusals_on(page: Handler) -> Callable[[Handler], Handler]:
-    """If the action is refused, show this page with the reason and with all that was typed."""
+    """If the action is refused, show this page with the reason. It gets those arguments that it names."""
+    wanted = inspect.signature(page).parameters
 
     def decorate(action: Handler) -> Handler:
         @wraps(action)
-        def attempt(desk: DeskRequest, **path: str) -> Response:
+        def attempt(desk: DeskRequest, **arguments: object) -> Response:
             try:
-                return action(desk, **path)
+                return action(desk, **arguments)
+            except Unconfirmed as warning:
+                path = desk_page(str(desk.request.url)).removeprefix(HOME)
+                return desk.page("confirm.html", warning=str(warning), path=path)
             except (Refused, DeviceError) as refusal:
-                return page(replace(desk, error=str(refusal)), **path)
+                return page(desk.refused(refusal), **{k: v for k, v in arguments.items() if k in wanted})
 
         return attempt
 

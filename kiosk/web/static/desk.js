@@ -15,7 +15,7 @@ function ask(form, button) {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
-  if (form.method !== "post" || form.action.endsWith("/export")) return; // a download leaves the page as it is
+  if (form.method !== "post" || new URL(form.action).pathname.endsWith("/export")) return; // a download leaves the page as it is
   if (button.ariaDisabled) {
     event.preventDefault();
   } else if (form.dataset.confirm) {
@@ -31,6 +31,10 @@ document.querySelector("[data-max-bytes]")?.addEventListener("change", ({ target
   const tooLarge = input.files[0]?.size > input.dataset.maxBytes;
   input.setCustomValidity(tooLarge ? "This file is too large. Import it in parts." : "");
 });
+
+// A page that answered a form takes that form's address, so that Back and Reload send nothing again.
+const formAddress = document.querySelector("main").dataset.address;
+if (formAddress) history.replaceState(null, "", formAddress);
 
 // What a page says on arrival is not announced unless it has the focus.
 document.querySelector("main > [tabindex]")?.focus();

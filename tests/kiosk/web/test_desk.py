@@ -22,22 +22,29 @@ def upload(desk, text, **options):
 
 def test_a_refused_form_keeps_what_was_typed(site, desk):
     people.add(site.store, ACTOR, "1")
-    typed = {"id": "1", "name": HOSTILE, "valid_until": "2040-01-31T17:30", "card": "5"}
+    typed = {
+        "id": "1",
+        "name": HOSTILE,
+        "valid_until": "2040-01-31",
+        "valid_until_time": "17:30",
+        "card": "5",
+    }
     answer = desk.submit("/desk/people/new", **typed)
     assert answer.status_code == 400 and "already in use" in words(answer)
     assert fields(answer).items() >= typed.items()
 
 
-def test_an_edit_is_in_site_time_and_spares_a_colleagues_change(site):
+def test_a_validity_is_in_site_time_and_needs_no_time_of_day(site):
     site.configure(site={"timezone": "Europe/Istanbul"})
-    key = people.add(site.store, ACTOR, "1", name="Old").key
+    start = datetime(2030, 1, 1, 8, 0, 30, tzinfo=UTC)
+    key = people.add(site.store, ACTOR, "1", valid_from=start).key
     with site.in_process(), Client(site.url) as desk:
         desk.log_in("admin")
-        form = fields(desk.get(f"/desk/people/{key}"))
-        people.edit(site.store, ACTOR, key, name="Colleague's")
-        desk.submit(f"/desk/people/{key}/edit", **form | {"valid_until": "2040-01-31T17:30"})
-    person = people.get(site.store, key)
-    assert (person.name, person.valid_until) == ("Colleague's", datetime(2040, 1, 31, 14, 30, tzinfo=UTC))
+        for time, end in [("17:30", (14, 30)), ("", (21, 0))]:
+            page = desk.press(f"/desk/people/{key}", "Save", valid_until="2040-01-31", valid_until_time=time)
+            assert (fields(page)["valid_until"], fields(page)["valid_until_time"]) == ("2040-01-31", time)
+            person = people.get(site.store, key)
+            assert (person.valid_from, person.valid_until) == (start, datetime(2040, 1, 31, *end, tzinfo=UTC))
 
 
 def test_a_visitors_pin_is_shown_once_and_opens_the_door(site, door, desk):
@@ -163,16 +170,19 @@ def test_opening_once_needs_a_reason_and_no_lockdown(site, desk):
 
 def test_staff_accounts_and_holds(site, desk):
     desk.submit("/desk/staff/add", login="clerk", password=PASSWORD, role="staff")
-    assert "last admin" in words(desk.submit("/desk/staff/remove", account="admin"))
+    assert "last admin" in words(desk.submit("/desk/staff/remove?account=admin"))
     with Client(site.url) as clerk:
         clerk.log_in("clerk")
         change = {"new_password": "a better one", "repeated_password": "a better one"}
         assert "Wrong login" in words(clerk.submit("/desk/password", password="not the old", **change))
-        assert clerk.submit("/desk/password", password=PASSWORD, **change).url.path == "/desk/login"
+        assert "password is changed" in words(clerk.submit("/desk/password", password=PASSWORD, **change))
         assert clerk.log_in("clerk", "a better one").status_code == 303
-        desk.submit("/desk/staff/reset", account="clerk", new_password=PASSWORD)
+        assert desk.submit("/desk/staff/reset", **change).status_code == 404  # no account is the default
+        page = desk.get("/desk/staff/reset?account=clerk")
+        assert "A new password for clerk" in words(page)
+        assert "clerk has the new password" in words(desk.press(page, "Reset", **change))
         assert clerk.get("/desk/").status_code == 303
-    desk.submit("/desk/staff/remove", account="clerk")
+    desk.press("/desk/staff", "Remove clerk")
     assert [account.login for account in staff.everyone(site.store)] == ["admin"]
 
     desk.submit("/desk/holds/place", reason="Theft", since="2030-01-01T08:00", until="2030-01-01T09:00")
