@@ -40,9 +40,7 @@ class Access:
         )
 
     def _schedules_at(self, door: str) -> set[str | None]:
-        if self.person is None:
-            return set()
-        return {group.schedule for group in self.groups if group.has_door(door)} if self.groups else {None}
+        return {group.schedule for group in self.groups if group.has_door(door)}
 
 
 def read(store: Store, key: str) -> Access:

@@ -58,4 +58,4 @@ def gains(before: Person, old: Permits, after: Person, new: Permits, now: dateti
 
 
 def _held(person: Person, permits: Permits) -> list[Permit]:
-    return [permits[group] for group in person.groups] or [Permit()]
+    return [permits[group] for group in person.groups]

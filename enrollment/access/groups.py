@@ -1,10 +1,10 @@
 """Groups, which give their members doors and hours, and the schedules and holidays that they use.
 
-Someone in no group may use every door at any hour. So a group or schedule that is in use cannot be deleted:
-that would widen somebody's access.
+Access comes only from groups: someone in none may use no door.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Table, func, select, true
 
 from enrollment.access.schedules import parse
 from enrollment.db import schema
-from enrollment.db.store import Store, Transaction
+from enrollment.db.store import EVERYONE, Store, Transaction
 from enrollment.errors import NotFound, Refused
 from enrollment.log.actions import Action
 from enrollment.text import MAX_ID_LENGTH, MAX_NOTE_LENGTH, checked, fold
@@ -33,6 +33,12 @@ class Group:
 
     def has_door(self, door: str) -> bool:
         return self.doors is None or fold(door) in map(fold, self.doors)
+
+
+def for_newcomers(names: Iterable[str]) -> tuple[str, ...]:
+    """Which of a site's groups someone joins for whom none is named: Everyone, while it is the only one."""
+    names = tuple(names)
+    return names if [fold(name) for name in names] == [fold(EVERYONE)] else ()
 
 
 def groups(store: Store) -> list[Group]:

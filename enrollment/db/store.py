@@ -15,12 +15,13 @@ from enrollment.crypto.files import keep_private
 from enrollment.crypto.keys import DataKey
 from enrollment.db import database, migrations, sqlite
 from enrollment.db.database import BEGIN_READING, BEGIN_WRITING, Database
-from enrollment.db.schema import SCHEMA_VERSION, site
+from enrollment.db.schema import SCHEMA_VERSION, groups, site
 from enrollment.errors import SiteError, Unavailable
 from enrollment.log import chain
 from enrollment.log.actions import Action
 
 DEFAULT_DOOR = "main"
+EVERYONE = "Everyone"  # a new site's one group: every door at any hour
 SCRUB_PATIENCE_SECONDS = 10.0
 SITE_AND_SCHEMA = text("SELECT id, version_num FROM site, alembic_version")
 
@@ -105,6 +106,7 @@ def create_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
             if not key_file.exists():
                 keys.write_key_file(key_file, [DataKey()])
             migrations.upgrade(db)
+            db.execute(groups.insert().values(name=EVERYONE))
             data_key = DataKey()
             db.execute(
                 site.insert().values(

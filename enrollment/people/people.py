@@ -11,6 +11,7 @@ from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import ColumnElement, and_, func, select, true
 
+from enrollment.access.groups import for_newcomers
 from enrollment.crypto import passwords
 from enrollment.db import schema
 from enrollment.db.schema import memberships, people, scans
@@ -42,6 +43,11 @@ class Person:
     has_pin: bool = False
     groups: tuple[str, ...] = ()
     hands: Mapping[str, int] = field(default_factory=dict)  # scans by side
+
+    @property
+    def membership(self) -> str:
+        """For staff, wherever they have just added or changed someone."""
+        return f"in {', '.join(self.groups)}" if self.groups else "in no group, so no door opens for them"
 
 
 class Details(TypedDict, total=False):
@@ -196,15 +202,16 @@ def with_id(tx: Transaction, id: str) -> Person | None:
 
 
 def create(tx: Transaction, id: str, details: Mapping[str, Any]) -> Person:
-    person = revised(newcomer(id, tx.now), details, group_names(tx))
+    person = newcomer(id, tx.now, details, group_names(tx))
     _check_unique(tx, person)
     insert(tx, [person])
     tx.next_revision()
     return person
 
 
-def newcomer(id: str, now: datetime) -> Person:
-    return Person(secrets.token_hex(16), id, now)
+def newcomer(id: str, now: datetime, details: Mapping[str, Any], known_groups: Mapping[str, str]) -> Person:
+    person = revised(Person(secrets.token_hex(16), id, now), details, known_groups)
+    return replace(person, groups=person.groups or for_newcomers(known_groups.values()))
 
 
 def insert(tx: Transaction, newcomers: Sequence[Person]) -> None:

@@ -44,7 +44,6 @@ class Plan:
     unchanged: list[Person]
     absent: list[Person]  # not in the file, and neither visitors nor suspended already
     ignored: list[str]  # the file's other columns
-    site_has_groups: bool
 
     @property
     def warnings(self) -> list[str]:
@@ -53,8 +52,8 @@ class Plan:
             said.append(f"Columns not used: {', '.join(map(repr, self.ignored))}.")
         if widened := sum(change.widens for change in self.changed):
             said.append(f"Changes that give more days, doors or hours: {widened}. They are listed first.")
-        if self.site_has_groups and (free := sum(not p.groups and not p.suspended for p in self.added)):
-            said.append(f"New people in no group: {free}. A hand or a PIN gives them every door at any hour.")
+        if ungrouped := sum(not p.groups and not p.suspended for p in self.added):
+            said.append(f"New people in no group: {ungrouped}. No door opens for them until they are in one.")
         return said
 
     @property
@@ -113,7 +112,7 @@ def _plan(tx: Transaction, file: RosterFile) -> Plan:
     cards = {person.card: person.id for person in unlisted}
     groups, permits = people.group_names(tx), access_diff.permits(tx)
     absent = [person for person in unlisted if not person.visitor and not person.suspended]
-    plan = Plan([], [], [], absent, file.ignored, bool(groups))
+    plan = Plan([], [], [], absent, file.ignored)
     for row in file.rows:
         before = known.get(fold(row.id))
         try:
@@ -121,7 +120,10 @@ def _plan(tx: Transaction, file: RosterFile) -> Plan:
                 raise Refused(
                     f"The ID {row.id!r} is {twin!r} but for leading zeros. Format that column as text."
                 )
-            after = people.revised(before or people.newcomer(row.id, tx.now), row.details, groups)
+            if before:
+                after = people.revised(before, row.details, groups)
+            else:
+                after = people.newcomer(row.id, tx.now, row.details, groups)
             if after.visitor and after != before:  # or the visitor's PIN would work on an employee's dates
                 raise Refused(
                     f"The ID {row.id!r} is a visitor's. Erase the visitor, or give them another ID."

@@ -82,8 +82,8 @@ class Enroller:
             self._enroll(id, samples, name)
 
     def _lacks_groups(self, id: str) -> str | None:
-        """A newcomer is in no group, so a mistyped ID would get every door at any hour."""
-        if people.find(self._store, id) or not groups.groups(self._store):
+        """A newcomer would be in no group, so a new ID is most likely a mistyped one."""
+        if people.find(self._store, id) or groups.for_newcomers(g.name for g in groups.groups(self._store)):
             return None
         return "This ID is new, and the site has groups. First run `hand-kiosk people add ID --group NAME`."
 

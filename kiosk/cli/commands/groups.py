@@ -11,7 +11,7 @@ from enrollment.text import fold
 from kiosk.cli import site
 
 commands = typer.Typer()
-group_app = typer.Typer(no_args_is_help=True, help="Give people doors and hours. No group means all of both.")
+group_app = typer.Typer(no_args_is_help=True, help="Give people doors and hours. No group means no door.")
 schedule_app = typer.Typer(no_args_is_help=True, help="Weekly hours, for groups.")
 holiday_app = typer.Typer(no_args_is_help=True, help="Days on which only a schedule's Hol hours count.")
 commands.add_typer(group_app, name="groups")

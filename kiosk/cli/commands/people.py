@@ -59,12 +59,11 @@ def add(
         fields = PersonFields(id, name, valid_from, until, card, groups)
         if visitor:
             person, pin = person_fields.add_visitor(store, site.actor(), fields, zone)
-            typer.echo(
-                f"Added {person.id}, with PIN {pin}, until {times.show(person.valid_until, zone, True)}."
-            )
+            end = times.show(person.valid_until, zone, True)
+            typer.echo(f"Added {person.id}, with PIN {pin}, until {end}, {person.membership}.")
         else:
             person = person_fields.add(store, site.actor(), fields, zone)
-            typer.echo(f"Added {person.id}{'' if person.groups else ', for every door at any hour'}.")
+            typer.echo(f"Added {person.id}, {person.membership}.")
 
 
 @app.command()
@@ -86,7 +85,7 @@ def edit(
         person = person_fields.edit(
             store, site.actor(), people.by_id(store, id).key, fields, settings.site.zone
         )
-    typer.echo(f"Changed {person.id}.")
+    typer.echo(f"Changed {person.id}, who is {person.membership}.")
 
 
 @app.command("list")

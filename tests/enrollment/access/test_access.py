@@ -11,7 +11,8 @@ from enrollment.access.groups import Group
 from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.privacy import erasure
-from tests.support.sites import ACTOR, ZONE, local
+from enrollment.roster import roster
+from tests.support.sites import ACTOR, ZONE, enroll, local
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 zones = st.sampled_from(["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "UTC"]).map(ZoneInfo)
@@ -92,10 +93,29 @@ def test_one_group_must_give_both_the_door_and_the_hour(store):
     assert (rules.scheduled("lab"), rules.scheduled("front")) == (True, False)
     assert not rules.permits_door("vault")
 
-    free = people.add(store, ACTOR, "2")
-    assert access.read(store, free.key).permits("vault", night, ZONE)
-    erasure.erase(store, ACTOR, free.key)
-    assert not access.read(store, free.key).permits("vault", night, ZONE)
+    erasure.erase(store, ACTOR, member.key)
+    assert not access.read(store, member.key).permits_door("front")
+
+
+def test_access_comes_only_from_groups(store):
+    def arrivals(prefix):
+        roster.apply(store, ACTOR, roster.read(f"ID,Groups\n{prefix}1,".encode(), ZONE))
+        return [
+            people.by_id(store, f"{prefix}1"),
+            people.add(store, ACTOR, f"{prefix}2", groups=[]),
+            people.add_visitor(store, ACTOR, "Courier", ZONE)[0],
+            enroll(store, f"{prefix}3"),
+        ]
+
+    def enters(person):
+        return access.read(store, person.key).permits("vault", store.now(), ZONE)
+
+    early = arrivals("a")
+    groups.save_group(store, ACTOR, Group("Lab", ("lab",)))
+    assert [(person.groups, enters(person)) for person in early] == [(("Everyone",), True)] * 4
+    assert [(person.groups, enters(person)) for person in arrivals("b")] == [((), False)] * 4
+    member = people.add(store, ACTOR, "c", groups=["Lab"])
+    assert not enters(people.edit(store, ACTOR, member.key, groups=[]))
 
 
 def test_deleting_never_widens_access(store):
@@ -110,4 +130,4 @@ def test_deleting_never_widens_access(store):
     people.edit(store, ACTOR, member.key, groups=[])
     groups.delete_group(store, ACTOR, "nowhere")
     groups.delete_schedule(store, ACTOR, "days")
-    assert (groups.groups(store), groups.schedules(store)) == ([], {})
+    assert (groups.groups(store), groups.schedules(store)) == ([Group("Everyone")], {})

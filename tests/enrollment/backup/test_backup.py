@@ -114,15 +114,15 @@ def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, sto
     withdrawn = {  # in the backup, and since
         "card": ({"card": 1}, {"card": 2}),
         "doors": ({"groups": ["Lab"]}, {}),
-        "ended": ({}, {"valid_until": local("2026-01-01")}),
+        "ended": ({"groups": ["Everyone"]}, {"valid_until": local("2026-01-01")}),
         "hours": ({"groups": ["Day"]}, {}),
-        "moved": ({}, {"groups": ["Lobby"]}),
-        "put off": ({}, {"valid_from": local("2090-01-01")}),
+        "moved": ({"groups": ["Everyone"]}, {"groups": ["Lobby"]}),
+        "put off": ({"groups": ["Everyone"]}, {"valid_from": local("2090-01-01")}),
         "rescanned": ({}, {}),
     }
     harmless = {
         "extended": ({"valid_until": local("2090-01-01")}, {"valid_until": None}),
-        "freed": ({"groups": ["Lobby"]}, {"groups": []}),
+        "freed": ({"groups": ["Lobby"]}, {"groups": ["Everyone"]}),
         "renamed": ({"groups": ["Lobby"], "name": "Old"}, {"name": "New"}),
     }
     cases = withdrawn | harmless

@@ -28,6 +28,7 @@ def check(site):
         person = people.by_id(store, "007")
         assert (person.name, person.card, person.valid_until) == ("Zoë", 12, local("2031-01-01"))
         assert people.check_pin(store, "007", "123456") == person.key
+        assert person.groups == ("Lab",)
         (stored,) = hands.templates(store)
         assert (stored.template, hands.reference_scan(store, stored.id)) == (b"template", b"scan")
         assert model.load(store).data == b"basis"
@@ -41,13 +42,34 @@ def check(site):
         assert not audit.verify(store).problems
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_its_database_opens(empty_site, version):
+def released_site(empty_site, version, changes=""):
     site = empty_site("sqlite")
     site.key_file.write_text(KEY)
     with closing(sqlite3.connect(site.key_file.with_name("kiosk.db"))) as database:
-        database.executescript((RELEASED / f"{version}.sql").read_text("utf-8"))
-    check(site)
+        database.executescript((RELEASED / f"{version}.sql").read_text("utf-8") + changes)
+    return site
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_its_database_opens(empty_site, version):
+    check(released_site(empty_site, version))
+
+
+@pytest.mark.parametrize(
+    ("own_group", "joined"),
+    [
+        ("'Lobby', NULL, NULL", "Everyone"),
+        ("'EVERYONE', NULL, NULL", "EVERYONE"),
+        ("'everyone', NULL, 'Days'", "Everyone (all doors)"),
+    ],
+)
+def test_whoever_had_no_group_keeps_every_door_at_any_hour(empty_site, own_group, joined):
+    changes = f"DELETE FROM memberships; INSERT INTO access_groups VALUES ({own_group});"
+    with released_site(empty_site, "0001", changes).open() as store:
+        person = people.by_id(store, "007")
+        assert person.groups == (joined,)
+        assert access.read(store, person.key).permits("vault", local("2030-01-06 03:00"), ZONE)
+        assert people.add(store, ACTOR, "008").groups == ()
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -204,7 +204,7 @@ def test_a_preview_warns_of_more_access_and_lists_it_first(store):
     assert not roster.preview(store, read("ID\n1")).warnings
     for door in ("lab", "vault"):
         groups.save_group(store, ACTOR, groups.Group(door, (door,)))
-    roster.apply(store, ACTOR, read("ID,Until,Group\n1,2090-01-01,\n2,2026-01-01,\n3,,lab"))
+    roster.apply(store, ACTOR, read("ID,Until,Group\n1,2090-01-01,everyone\n2,2026-01-01,lab\n3,,lab"))
     plan = roster.preview(
         store, read("ID,Until,Group\n1,2080-01-01,lab\n2,2090-01-01,\n3,,vault\n4,,\n5,,lab")
     )

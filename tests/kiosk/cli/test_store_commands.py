@@ -42,7 +42,7 @@ def run(site, store, tmp_path, monkeypatch):
 
 def test_a_persons_life(run, store):
     run("people add 007 --until 2030-12-31 --card 12 --name", "[bold]Zoë")
-    assert re.search(r"007 +\[bold]Zoë +2030-12-31 +12 +active", run("people list zoe"))
+    assert re.search(r"007 +\[bold]Zoë +2030-12-31 +12 +Everyone +active", run("people list zoe"))
     run("people edit 007 --id 008 --until", "")
     run("people suspend 008")
     listed = json.loads(run("people list --json"))

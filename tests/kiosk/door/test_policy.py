@@ -13,10 +13,11 @@ from kiosk.door.policy import refusal
 
 NOON = datetime(2030, 1, 7, 12, tzinfo=UTC)  # a Monday
 MINUTE = timedelta(minutes=1)
+EVERYONE = (Group("Everyone"),)
 OFFICE = (Group("Office", None, "day"),)
 
 
-def verdict(now=NOON, trusted=NOON, groups=(), lockdown=False, **person):
+def verdict(now=NOON, trusted=NOON, groups=EVERYONE, lockdown=False, **person):
     periods = {"day": parse("Mon-Fri 08:00-18:00")}
     someone = Person("key", "1", NOON, **person)
     return refusal(

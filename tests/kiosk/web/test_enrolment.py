@@ -31,7 +31,7 @@ def test_it_needs_consent_to_todays_notice_and_a_free_id(site, door, desk):
 
 def test_a_newcomer_is_kept_to_their_groups_from_the_start(site, desk):
     groups.save_group(site.store, ACTOR, groups.Group("Lab", ("lab",)))
-    assert "every door at any hour" in words(desk.get("/desk/enrol"))
+    assert "no door opens" in words(desk.get("/desk/enrol"))
     begin(desk, id="1", name="Ada", groups="Lab")
     scan(site, desk, *(hand(1, n) for n in range(3)))
     desk.submit("/desk/enrol/end")

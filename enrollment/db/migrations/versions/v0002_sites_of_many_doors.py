@@ -9,11 +9,31 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _event_details()
+    _everyone()
     _admin_only_groups()
     _old_and_new_values()
     _latest_logged_time()
     _handed_key()
     _retention_periods()
+
+
+def _everyone() -> None:
+    """No group meant every door at any hour. Those people get a group that says so."""
+    db = op.get_bind()
+    if not db.scalar(sa.text("SELECT count(*) FROM site")):
+        return
+    rows = db.execute(sa.text("SELECT name, doors IS NULL AND schedule IS NULL FROM access_groups"))
+    existing = {name.casefold(): (name, is_unlimited) for name, is_unlimited in rows}
+    name = "Everyone"
+    while name.casefold() in existing and not existing[name.casefold()][1]:
+        name += " (all doors)"  # the site has its own group of that name, which gives less
+    if name.casefold() in existing:
+        name = existing[name.casefold()][0]
+    else:
+        db.execute(sa.text("INSERT INTO access_groups (name) VALUES (:name)"), {"name": name})
+    groupless = "FROM people WHERE NOT EXISTS (SELECT 1 FROM memberships WHERE person = people.key)"
+    join = f"INSERT INTO memberships (person, group_name) SELECT key, :name {groupless}"
+    db.execute(sa.text(join), {"name": name})
 
 
 def _admin_only_groups() -> None:
