@@ -1,8 +1,20 @@
-"""Everything that the store raises. Each message is fit to show to a user."""
+"""What the store raises: a request that it refuses, or its own failure. Each message is fit to show."""
+
+
+class Refused(Exception):
+    """The input is wrong, or a rule forbids the change. Nothing was changed."""
+
+
+class NotFound(Refused):
+    """There is no such person, group or other record."""
+
+
+class Conflict(Refused):
+    """Someone else made a change first. Look again, then retry."""
 
 
 class StoreError(Exception):
-    """The store could not do what was asked, and changed nothing."""
+    """The store failed, whatever was asked of it. Nothing was changed."""
 
 
 class Unavailable(StoreError):
@@ -15,15 +27,3 @@ class SiteError(StoreError):
 
 class Damaged(StoreError):
     """Stored data was altered, moved or corrupted."""
-
-
-class Refused(StoreError):
-    """The input is wrong, or a rule forbids the change."""
-
-
-class NotFound(Refused):
-    """There is no such person, group or other record."""
-
-
-class Conflict(Refused):
-    """Someone else changed the roster first. Look again, then retry."""

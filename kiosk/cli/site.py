@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from enrollment.errors import SiteError, StoreError
+from enrollment.errors import Refused, SiteError, StoreError
 from enrollment.people.actor import Actor, Role
 from enrollment.text import printable
 
@@ -40,7 +40,7 @@ def reporting() -> Iterator[None]:
         yield
     except (SettingsError, SiteError) as error:
         fail(str(error), MISCONFIGURED)
-    except StoreError as error:
+    except (Refused, StoreError) as error:
         fail(str(error))
     except BrokenPipeError:  # as in `log | head`; Typer ends quietly
         raise

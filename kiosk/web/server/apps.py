@@ -25,7 +25,15 @@ log = logging.getLogger(__name__)
 
 
 def desk(site: WebContext) -> FastAPI:
-    failures = (LoggedOut, StoreError, HTTPException, RequestValidationError, ClientDisconnect, Exception)
+    failures = (
+        LoggedOut,
+        Refused,
+        StoreError,
+        HTTPException,
+        RequestValidationError,
+        ClientDisconnect,
+        Exception,
+    )
     app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(failures, _failure))
     app.state.site = site
     app.add_route("/", lambda _: RedirectResponse("/desk/"))
