@@ -61,15 +61,39 @@ def test_earlier_and_foreign_files_are_left_alone(tmp_path):
     assert len(list(tmp_path.iterdir())) == 4
 
 
+@pytest.mark.parametrize("name", ["left.png", "left.png.part"])
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda file: file.chmod(0o640),
+        lambda file: file.touch(),
+        lambda file: file.rename(file.with_name("renamed.png")),
+        lambda file: file.with_name("linked.png").hardlink_to(file),
+    ],
+)
+def test_an_earlier_file_stays_earlier_until_it_holds_another_picture(tmp_path, monkeypatch, name, disturb):
+    monkeypatch.setattr(folder, "SETTLE_SECONDS", 0)
+    (tmp_path / name).write_bytes(saved(COLOUR, "BMP"))
+    scanner = FolderScanner(tmp_path)
+    time.sleep(0.01)  # for the file's time to differ
+    disturb(tmp_path / name)
+    assert stays_idle(scanner)
+    (tmp_path / "left.png").write_bytes(saved(COLOUR[::-1], "BMP"))  # of the same size
+    eventually(scanner.pressed)
+    assert np.array_equal(scanner.scan().pixels, COLOUR[::-1])
+
+
 def test_a_stale_scan_is_dropped_but_pictures_from_before_the_start_are_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(folder, "STALE_SECONDS", 0)
     inbox, share = tmp_path / "inbox", tmp_path / "share"
     inbox.mkdir()
     share.mkdir()
     (share / "holiday.png").write_bytes(PNG)
+    time.sleep(2 * folder.TICK_SECONDS)
     scanner = FolderScanner(inbox)
     share.replace(inbox)
     assert stays_idle(scanner)
+    (inbox / "holiday.png").chmod(0o640)
     (inbox / "hand.png").write_bytes(PNG)
     assert stays_idle(scanner)
     assert [file.name for file in inbox.iterdir()] == ["holiday.png"]
