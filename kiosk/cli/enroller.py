@@ -11,6 +11,7 @@ import typer
 from drivers.errors import DeviceError
 from drivers.scanners.images import SUFFIXES
 from drivers.scanners.scanner import NATIVE_DPI, Scan, Scanner
+from drivers.scanners.settings import ScannerSettings
 from enrollment.access import groups
 from enrollment.db.store import Store
 from enrollment.errors import Refused
@@ -18,12 +19,11 @@ from enrollment.people import people
 from enrollment.text import MAX_ID_LENGTH, checked, printable
 from kiosk.cli import site
 from kiosk.daemon import control
-from kiosk.daemon.devices import make_scanner
 from kiosk.daemon.messages import BorrowScanner, Picture, ScanHand
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.recognition.placement import Sample, examine, scan_file, scan_glass, use_one_thread
 from kiosk.recognition.recognizer import Recognizer
-from kiosk.settings.sections import ScannerSettings, Settings
+from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
 from kiosk.workflows import enrolling
 from kiosk.workflows.enrolling import MAX_SAMPLES, PLACEMENTS
@@ -123,7 +123,7 @@ def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], S
             yield lambda: _unpack(daemon.ask(ScanHand()))
             return
     try:
-        with closing(make_scanner(settings)) as scanner:
+        with closing(settings.make()) as scanner:
             yield lambda: _scan_here(scanner, settings)
     except DeviceError as error:
         site.fail(str(error))
@@ -137,7 +137,7 @@ def _unpack(reply: Picture | Retry) -> Scan | Retry:
 
 def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Scan | Retry:
     give_up = time.monotonic() + WAIT_SECONDS
-    while settings.driver == "folder" and not scanner.pressed() and time.monotonic() < give_up:
+    while not scanner.open().on_demand and not scanner.pressed() and time.monotonic() < give_up:
         time.sleep(settings.poll_seconds)
     return scan_glass(scanner)
 

@@ -3,7 +3,6 @@
 Each driver is imported only when it is chosen: `hand-kiosk lock` must not wait for numpy.
 """
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivers.outputs.output import Output
@@ -14,13 +13,7 @@ if TYPE_CHECKING:
 
 
 def make_scanner(settings: ScannerSettings) -> "Scanner":
-    if settings.driver == "folder":
-        from drivers.scanners.folder import FolderScanner
-
-        return FolderScanner(Path(settings.device), settings.dpi)
-    from drivers.scanners.sane.driver import SaneScanner
-
-    return SaneScanner(settings.device, settings.options, settings.deadline_seconds, settings.dpi)
+    return settings.make()
 
 
 def make_output(settings: RelaySettings) -> Output:

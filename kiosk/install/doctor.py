@@ -19,13 +19,14 @@ from enrollment.db.store import open_store
 from enrollment.errors import StoreError
 from enrollment.people import people
 from kiosk.daemon import control
-from kiosk.daemon.devices import make_scanner
 from kiosk.daemon.messages import GetStatus
+from kiosk.door.capture.trigger import choose_trigger
 from kiosk.door.health import Health
-from kiosk.settings.sections import RelaySettings, ScannerSettings, Settings
+from kiosk.settings.sections import RelaySettings, Settings
 
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
 PANEL_SECONDS = 10  # an access panel may be this slow to call on a reader
+LOOK_SECONDS = 3.5  # to a strip and home again, on the simulated flatbed
 SERIAL_NAMES = Path("/dev/serial")
 
 
@@ -50,22 +51,21 @@ def examine(config: Path, settings: Settings) -> Iterator[Finding]:
             findings = _reported(status.health, settings)
         else:
             yield Finding("daemon", Grade.OK, "not running, so the devices are tried from here")
-            yield check_scanner(settings.scanner)
+            yield check_scanner(settings)
             yield check_relay(settings.relay)
     except control.ControlError as error:
         yield Finding("daemon", Grade.FAULT, str(error))
-    for own in (*check_data(settings), check_disk(settings)):
+    for own in (*check_wear(settings), *check_data(settings), check_disk(settings)):
         findings[own.part] = max(own, findings.get(own.part, own), key=lambda finding: finding.grade)
     yield from findings.values()
 
 
-def check_scanner(settings: ScannerSettings) -> Finding:
+def check_scanner(settings: Settings) -> Finding:
     try:
-        with closing(make_scanner(settings)) as scanner:
+        with closing(settings.scanner.make()) as scanner:
             info = scanner.open()
-            if settings.trigger == "button" and not info.has_button:
-                raise DeviceError(f"{info.name} has no button. Choose another scanner.trigger.")
-            if settings.driver == "folder":  # a scan would take somebody's file
+            trigger = choose_trigger(settings, info)
+            if not info.on_demand:  # a scan would take somebody's file
                 return Finding("scanner", Grade.OK, info.name)
             scan = scanner.scan()
     except DeviceError as error:
@@ -73,7 +73,19 @@ def check_scanner(settings: ScannerSettings) -> Finding:
     height, width = scan.pixels.shape[:2]
     kind = "colour" if scan.pixels.ndim == 3 else "grey"
     button = "with a button" if info.has_button else "no button"
-    return Finding("scanner", Grade.OK, f"{info.name}, {button}; {width}x{height} {kind} at {scan.dpi:g} dpi")
+    picture = f"{width}x{height} {kind} at {scan.dpi:g} dpi"
+    return Finding("scanner", Grade.OK, f"{info.name}, {button}; {picture}; trigger: {trigger}")
+
+
+def check_wear(settings: Settings) -> Iterator[Finding]:
+    if settings.scanner.trigger == "presence":
+        rest = settings.scanner.presence_seconds
+        cost = (
+            f"presence sends the carriage to a strip of the glass and back all day, with {rest:g} s of rest: "
+            f"about {86_400 / (rest + LOOK_SECONDS):,.0f} trips a day, and each hand waits seconds longer. "
+            "A button or the screen costs one trip for each person."
+        )
+        yield Finding("trigger", Grade.WARN, cost)
 
 
 def check_relay(settings: RelaySettings) -> Finding:

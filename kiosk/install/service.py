@@ -126,7 +126,7 @@ def _site_folder(config: Path, root: Path) -> Path:
 
 def _written_folders(settings: Settings, root: Path) -> list[Path]:
     folders = [settings.store.sqlite_file.parent] if settings.store.sqlite_file else []
-    folders += [Path(settings.scanner.device)] if settings.scanner.driver == "folder" else []
+    folders += settings.scanner.folders
     return [Path("/", path.relative_to(root)) if path.is_relative_to(root) else path for path in folders]
 
 

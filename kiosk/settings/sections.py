@@ -3,7 +3,7 @@
 import ipaddress
 import zoneinfo
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import unquote
 
 import tzlocal
@@ -16,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from drivers.catalogue import OUTPUTS
+from drivers.catalogue import OUTPUTS, SCANNERS
 from drivers.outputs.settings import OutputSettings
-from kiosk.settings.drivers import by_driver, keys
+from drivers.scanners.settings import ScannerSettings
+from kiosk.settings.drivers import Drivers, by_driver, keys
 from kiosk.settings.values import ANY_CASE, Address, File, Line, Listen, Threshold, beside_file
 
 CENTURY_DAYS = 36_500
@@ -58,35 +59,6 @@ class SiteSettings(Section):
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
-
-
-class ScannerSettings(Section):
-    driver: Annotated[Literal["sane", "folder"], ANY_CASE] = "sane"
-    device: Line = ""
-    trigger: Annotated[Literal["auto", "button", "input", "presence", "screen"], ANY_CASE] = "auto"
-    options: dict[str, Any] = {}
-    dpi: float | None = Field(default=None, ge=20, le=2400)
-    deadline_seconds: float = Field(default=60, ge=0.5, le=600)
-    poll_seconds: float = Field(default=0.1, ge=0.01, le=5)
-    presence_seconds: float = Field(default=1, ge=0.01, le=600)
-
-    @field_validator("device")
-    @classmethod
-    def _folder_beside_file(cls, device: str, info: ValidationInfo) -> str:
-        if info.data.get("driver") != "folder":
-            return device
-        if not device:
-            raise ValueError("should name the folder that scans are dropped into")
-        return str(beside_file(device, info))
-
-    @field_validator("options")
-    @classmethod
-    def _plain_options(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        if not all(isinstance(value, str | int | float) for value in options.values()):
-            raise ValueError("should hold only text, numbers, true and false")
-        if "filename" in options:  # the picture that SANE's pnm backend serves
-            return options | {"filename": str(beside_file(options["filename"], info))}
-        return options
 
 
 RelaySettings = Annotated[OutputSettings, by_driver(OUTPUTS)]
@@ -158,7 +130,7 @@ class MqttSettings(Section):
 
 class Settings(Section):
     site: SiteSettings = SiteSettings()
-    scanner: ScannerSettings = ScannerSettings()
+    scanner: Annotated[ScannerSettings, by_driver(SCANNERS)] = Field(default={})  # type: ignore[assignment]
     relay: RelaySettings = Field(default={})  # type: ignore[assignment]
     door: DoorSettings = DoorSettings()
     matching: MatchingSettings = MatchingSettings()
@@ -176,7 +148,7 @@ class Settings(Section):
 
 def known_keys() -> list[tuple[str, str]]:
     """Every section and key, whichever driver it is for."""
-    drivers = {"relay": OUTPUTS}
+    drivers: dict[str, Drivers] = {"scanner": SCANNERS, "relay": OUTPUTS}
     return [
         (name, key)
         for name, section in Settings()

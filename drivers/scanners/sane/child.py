@@ -1,67 +1,77 @@
 """The process that SANE lives in.
 
-It answers each line of JSON on the socket that it is given with one line of JSON; a scan's pixels follow raw.
+Each packet on its socket is one JSON object, or `PIXELS` and then bytes of a pass. A request gets one reply,
+but `sweep` gets its layout, its pixels as they come, and `ended`. `stop` ends a sweep, and has no reply.
 """
 
 import json
+import select
 import socket
 import sys
+from contextlib import suppress
 from typing import Any
 
-from drivers.errors import DeviceError, IncompleteScan
-from drivers.scanners.sane.device import Attached, SaneDevice, choose_device, needs_search
+from drivers.errors import DeviceError
+from drivers.scanners.sane import libsane
+from drivers.scanners.sane.device import SaneDevice
+from drivers.scanners.sane.finding import choose_device, needs_search
 
+PIXELS = b"#"
+PACKET_BYTES = 2 * libsane.READ_BYTES
 ADVICE = {
     "Device busy": "Stop whatever else uses it, such as scanbd, ipp-usb or a running hand-kiosk.",
     "Access to resource has been denied": "Add this user to the group scanner.",
+    "Document feeder jammed": "Check that the carriage can move, and that its transport lock is open.",
 }
 
 
 class Session:
     device: SaneDevice
 
-    def __init__(self) -> None:
-        try:
-            import sane
-        except ImportError as error:
-            raise DeviceError(
-                "python-sane is not installed. Install libsane-dev, then hand-kiosk with its extra `sane`."
-            ) from error
-        self.sane = sane
-        sane.init()
+    def __init__(self, parent: socket.socket) -> None:
+        self._parent = parent
 
-    def answer(self, request: dict[str, Any]) -> tuple[dict[str, Any], bytes]:
+    def serve(self) -> None:
+        """Until the parent hangs up, or the first fault: after one, no backend's state can be trusted."""
+        try:
+            while request := self._parent.recv(PACKET_BYTES):
+                self._answer(json.loads(request))
+        except DeviceError as error:
+            self._reply(fault=str(error))
+        except libsane.SaneError as error:
+            advice = ADVICE.get(str(error), "Check its cable and [scanner], then run `hand-kiosk doctor`.")
+            self._reply(fault=f"The scanner failed: {error}. {advice}")
+        else:
+            if hasattr(self, "device"):
+                self.device.handle.close()  # switches the lamp off
+
+    def _answer(self, request: dict[str, Any]) -> None:
         match request:
             case {"call": "list"}:
-                return {"attached": self._attached()}, b""
+                self._reply(attached=libsane.attached())
             case {"call": "open", "device": wanted, "options": options}:
-                name = choose_device(wanted, self._attached()) if needs_search(wanted) else wanted
-                self.device = SaneDevice(self.sane.open(name), options)
-                return {"name": name, "has_button": bool(self.device.buttons)}, b""
+                name = choose_device(wanted, libsane.attached()) if needs_search(wanted) else wanted
+                self.device = device = SaneDevice(name, options)
+                self._reply(name=name, has_button=bool(device.buttons), has_window=device.has_window)
             case {"call": "pressed"}:
-                return {"pressed": self.device.pressed()}, b""
-            case _:
-                scan = self.device.scan()
-                return {"shape": scan.pixels.shape, "dpi": scan.dpi}, scan.pixels.tobytes()
+                self._reply(pressed=self.device.pressed())
+            case {"call": "sweep", "top": top, "bottom": bottom}:
+                self._sweep(top, bottom)
 
-    def _attached(self) -> list[Attached]:
-        return [Attached(*device) for device in self.sane.get_devices(localOnly=True)]
+    def _sweep(self, top: float, bottom: float) -> None:
+        self._reply(layout=self.device.start(top, bottom), has_window=self.device.has_window)
+        while not self._interrupted() and (pixels := self.device.handle.read()) is not None:
+            self._parent.send(PIXELS + pixels)
+        self._reply(ended=True)  # first, because cancelling may wait for the carriage
+        self.device.handle.cancel()
 
+    def _interrupted(self) -> bool:
+        return bool(select.select([self._parent], [], [], 0)[0])
 
-def serve(connection: socket.socket) -> None:
-    session = None
-    for line in connection.makefile("rb"):
-        pixels = b""
-        try:
-            session = session or Session()
-            reply, pixels = session.answer(json.loads(line))
-        except DeviceError as error:
-            reply = {"incomplete" if isinstance(error, IncompleteScan) else "fault": str(error)}
-        except Exception as error:  # python-sane raises several types, with nothing but text in them
-            advice = ADVICE.get(str(error), "Check its cable and [scanner], then run `hand-kiosk doctor`.")
-            reply = {"fault": f"The scanner failed: {error}. {advice}"}
-        connection.sendall(json.dumps(reply | {"bytes": len(pixels)}).encode() + b"\n" + pixels)
+    def _reply(self, **fields: object) -> None:
+        self._parent.send(json.dumps(fields).encode())
 
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=int(sys.argv[1])))
+    with socket.socket(fileno=int(sys.argv[1])) as parent, suppress(ConnectionError):
+        Session(parent).serve()

@@ -1,53 +1,32 @@
-"""python-sane, with its traps handled. Any call here may hang or crash: only the child process uses it."""
+"""One SANE scanner, set up for hands, with the habits of real backends handled. For the child process."""
 
 import math
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numpy as np
+from drivers.errors import DeviceError
+from drivers.scanners.sane.libsane import Frame, Handle, SaneError, Value
+from drivers.scanners.scanner import MM_PER_INCH, NATIVE_DPI
 
-from drivers.errors import DeviceError, IncompleteScan
-from drivers.scanners.scanner import NATIVE_DPI, Scan
-
-BUTTONS = ("scan", "copy", "email", "file", "pdf1", "button_1", "button_2")
-NOT_SCANNERS = ("virtual device", "video camera", "still camera")
+MOMENTARY = frozenset({"scan", "copy", "email", "file", "extra", "ocr", "pdf1", "pdf2", "pdf3", "pdf4"})
+LATCHING = frozenset({"button_1", "button_2"})  # pixma's stay down until the device is opened again
+CALIBRATION_SECONDS = 3600  # for which one is good, as in genesys
+WINDOW_SLACK_MM = 5  # by which a backend may round a window, and still be believed
 FIXED_POINT_STEP = 1e-4  # SANE holds fractions in 16 bits
+GREY, RGB = 0, 1  # a frame's colour
 
 
-class Attached(NamedTuple):
-    name: str
-    vendor: str
-    model: str
-    kind: str
+class Layout(NamedTuple):
+    """How to read the bytes of a pass."""
 
-    @property
-    def words(self) -> str:
-        return f"{self.vendor} {self.model}"
-
-
-def needs_search(wanted: str) -> bool:
-    """A SANE name can be opened as it is, unless it holds a USB address, which a re-plug changes."""
-    return ":" not in wanted or ":libusb:" in wanted
-
-
-def choose_device(wanted: str, attached: list[Attached]) -> str:
-    """The SANE name of the one scanner that `wanted` describes."""
-    if any(device.name == wanted for device in attached):
-        return wanted
-    if ":" in wanted:
-        found = [device for device in attached if device.name.split(":")[0] == wanted.split(":")[0]]
-    elif wanted:
-        words = wanted.lower().split()
-        found = [device for device in attached if all(word in device.words.lower() for word in words)]
-    else:
-        found = [device for device in attached if device.kind not in NOT_SCANNERS]
-    if not found:
-        which = f'matching "{wanted}" ' if wanted else ""
-        raise DeviceError(f"No scanner {which}is attached. Check its cable, then run `hand-kiosk doctor`.")
-    if len(found) > 1:
-        names = ", ".join(f"{device.words} ({device.name})" for device in found)
-        raise DeviceError(f"Several scanners fit: {names}. Name one in scanner.device.")
-    return found[0].name
+    top: float
+    dpi: float
+    lines: int  # -1 where the scanner cannot know
+    line_bytes: int  # padding included
+    width: int
+    channels: int
 
 
 def lowest_resolution(offered: list[float] | tuple[float, float, float]) -> float:
@@ -60,95 +39,129 @@ def lowest_resolution(offered: list[float] | tuple[float, float, float]) -> floa
 
 
 class SaneDevice:
-    def __init__(self, handle: Any, options: Mapping[str, Any]) -> None:
-        self._handle = handle
-        self._configure({name.replace("-", "_"): value for name, value in options.items()})
-        self.buttons = [name for name in BUTTONS if self._active(name) and not self._settable(name)]
+    def __init__(self, name: str, options: Mapping[str, Value]) -> None:
+        self._name = name
+        self._options = {name.replace("-", "_"): value for name, value in options.items()}
+        self._calibrated_at = -math.inf
+        self._open()
+        self._dpi = float(
+            self.handle.get("resolution") if "resolution" in self.handle.options else NATIVE_DPI
+        )
+        self.buttons = {name for name in MOMENTARY | LATCHING if self._is_sensor(name)}
         self._held = self._buttons_down()  # a press from before the start asks for nothing
+        self.has_window = all(
+            self._settable(edge) and self.handle.options[edge].in_mm for edge in ("tl_y", "br_y")
+        )
+        self._glass = (self.handle.get("tl_y"), self.handle.get("br_y")) if self.has_window else (0, 0)
+        self._window = self._glass
 
     def pressed(self) -> bool:
+        if self._held & LATCHING:
+            self.handle.close()
+            self._open()
+            self._held, self._window = set(), self._glass
         before, self._held = self._held, self._buttons_down()
         return bool(self._held - before)
 
-    def scan(self) -> Scan:
-        self._handle.start()
-        _, single_pass, (width, lines), depth, line_bytes = self._handle.get_parameters()
-        if depth != 8:
-            raise DeviceError(f"The scanner sends {depth}-bit samples. Choose 8 bits in scanner.options.")
-        if not single_pass:  # python-sane scrambles the three frames
-            raise DeviceError(
-                'The scanner makes a pass for each colour. Set mode = "Gray" in scanner.options.'
-            )
-        try:
-            pixels = self._handle.arr_snap()
-        except RuntimeError as error:  # no data at all
-            raise IncompleteScan("The scanner sent nothing. Try again.") from error
-        channels = pixels.shape[2]
-        if line_bytes > width * channels:
-            # python-sane takes padding for pixels, and drops what is left over of the last line.
-            rows = pixels.reshape(-1)[: pixels.size // line_bytes * line_bytes].reshape(-1, line_bytes)
-            pixels, lines = rows[:, : width * channels].reshape(-1, width, channels), lines - 1
-        if len(pixels) < lines:  # `lines` is -1 when the scanner cannot know
-            raise IncompleteScan(f"The scan stopped after {len(pixels)} of {lines} lines. Try again.")
-        dpi = self._read("resolution") if self._active("resolution") else NATIVE_DPI
-        return Scan(np.ascontiguousarray(pixels[..., 0] if channels == 1 else pixels), float(dpi))
+    def start(self, top: float, bottom: float) -> Layout:
+        """Begin a pass. A backend that refuses a window, or scans another, is never given one again."""
+        home, far_edge = self._glass
+        window = (home + top, min(home + bottom, far_edge))
+        self._choose_calibration()
+        if self.has_window and window != self._glass and window[0] < window[1]:
+            with suppress(SaneError):
+                self._set_window(window)
+                layout = self._layout(self.handle.start(), top)
+                if abs(layout.lines * MM_PER_INCH / layout.dpi - (window[1] - window[0])) <= WINDOW_SLACK_MM:
+                    return layout
+            self.handle.cancel()
+            self.has_window = False
+        self._set_window(self._glass)
+        return self._layout(self.handle.start(), 0)
 
-    def _configure(self, options: dict[str, Any]) -> None:
-        if self._settable("mode") and "mode" not in options:
-            modes = self._handle.opt["mode"].constraint
+    def _open(self) -> None:
+        self.handle = Handle(self._name)
+        if self._settable("mode") and "mode" not in self._options:
+            modes = self.handle.options["mode"].offered or []
             if colour := [
-                mode for mode in modes if "color" in mode.lower() and "lineart" not in mode.lower()
+                it for it in map(str, modes) if "color" in it.lower() and "lineart" not in it.lower()
             ]:
                 self._write("mode", "Color" if "Color" in colour else colour[-1])
-        for name, value in options.items():
+        for name, value in self._options.items():
             self._write(name, value)
         for name in ("depth", "resolution", "tl_x", "tl_y", "br_x", "br_y"):
-            if name not in options and self._settable(name) and self._handle.opt[name].constraint:
-                self._write(name, self._default(name))
-        for name, value in options.items():  # backends round and clamp without a word
-            if not _same(value, actual := self._read(name)):
+            if name not in self._options and self._settable(name) and self.handle.options[name].offered:
+                self._write(name, _default(name, self.handle.options[name].offered))
+        for name, value in self._options.items():  # backends round and clamp without a word
+            if name in self.handle.options and not _same(value, actual := self.handle.get(name)):
                 raise DeviceError(
                     f"The scanner changed {name} from {value!r} to {actual!r}.{self._choices(name)}"
                 )
 
-    def _default(self, name: str) -> float:
-        """Eight bits, quickly, of the whole glass."""
-        offered = self._handle.opt[name].constraint
-        if name == "depth":
-            return 8
-        if name == "resolution":
-            return lowest_resolution(offered)
-        edges: list[float] = offered if isinstance(offered, list) else offered[:2]
-        return min(edges) if name.startswith("tl") else max(edges)
+    def _choose_calibration(self) -> None:
+        """pixma would calibrate after every opening, and so for every press. Once an hour is enough."""
+        option = self.handle.options.get("calibrate")
+        if option and "calibrate" not in self._options and {"Always", "Never"} <= set(option.offered or []):
+            if due := time.monotonic() - self._calibrated_at > CALIBRATION_SECONDS:
+                self._calibrated_at = time.monotonic()
+            self.handle.set("calibrate", "Always" if due else "Never")
 
-    def _write(self, name: str, value: Any) -> None:
-        if not self._settable(name):  # python-sane would take a misspelt name for a new attribute
-            names = ", ".join(known for known in self._handle.opt if self._settable(known))
+    def _set_window(self, window: tuple[float, float]) -> None:
+        if window != self._window:
+            self._window = window
+            self.handle.set("tl_y", self._glass[0])  # or the new bottom might lie above the old top
+            self.handle.set("br_y", window[1])
+            self.handle.set("tl_y", window[0])
+
+    def _layout(self, frame: Frame, top: float) -> Layout:
+        if frame.depth != 8:
+            raise DeviceError(
+                f"The scanner sends {frame.depth}-bit samples. Choose 8 bits in scanner.options."
+            )
+        if frame.colour not in (GREY, RGB):
+            raise DeviceError(
+                'The scanner makes a pass for each colour. Set mode = "Gray" in scanner.options.'
+            )
+        channels = 3 if frame.colour == RGB else 1
+        if self._dpi <= 0 or not 0 < frame.width * channels <= frame.line_bytes:
+            raise DeviceError("The scanner describes a picture that cannot be. Check scanner.options.")
+        return Layout(top, self._dpi, frame.lines, frame.line_bytes, frame.width, channels)
+
+    def _write(self, name: str, value: Value) -> None:
+        if not self._settable(name):
+            names = ", ".join(filter(self._settable, self.handle.options))
             raise DeviceError(f"The scanner has no option {name!r} to set. It has: {names}.")
         try:
-            setattr(self._handle, name, value)
-        except Exception as error:
+            self.handle.set(name, value)
+        except (SaneError, ValueError) as error:
             raise DeviceError(f"The scanner refused {name} = {value!r}.{self._choices(name)}") from error
 
-    def _read(self, name: str) -> Any:
-        return self._handle.dev.get_option(self._handle.opt[name].index)  # the method `scan` hides the button
-
     def _choices(self, name: str) -> str:
-        offered = self._handle.opt[name].constraint
+        offered = self.handle.options[name].offered
         offer = f"{offered[0]:g} to {offered[1]:g}" if isinstance(offered, tuple) else offered
         return " Correct scanner.options" + (f"; it offers {offer}." if offered else ".")
 
-    def _active(self, name: str) -> bool:
-        return name in self._handle.opt and bool(self._handle.opt[name].is_active())
-
     def _settable(self, name: str) -> bool:
-        return self._active(name) and bool(self._handle.opt[name].is_settable())
+        return name in self.handle.options and self.handle.options[name].settable
+
+    def _is_sensor(self, name: str) -> bool:
+        return name in self.handle.options and not self._settable(name)
 
     def _buttons_down(self) -> set[str]:
-        return {name for name in self.buttons if self._read(name)}
+        return {name for name in self.buttons if self.handle.get(name)}
 
 
-def _same(asked: Any, actual: Any) -> bool:
+def _default(name: str, offered: Any) -> float:
+    """Eight bits, quickly, of the whole glass."""
+    if name == "depth":
+        return 8
+    if name == "resolution":
+        return lowest_resolution(offered)
+    edges: list[float] = offered if isinstance(offered, list) else offered[:2]
+    return min(edges) if name.startswith("tl") else max(edges)
+
+
+def _same(asked: Value, actual: Any) -> bool:
     if isinstance(asked, str):
         return asked.lower() == str(actual).lower()
     return math.isclose(asked, actual, abs_tol=FIXED_POINT_STEP)

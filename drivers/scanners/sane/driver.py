@@ -1,98 +1,26 @@
-"""A SANE scanner, kept at arm's length.
+"""A SANE scanner. Its process lives on between scans, as many scanners calibrate whenever theirs starts."""
 
-A stuck backend ignores cancellation and signals, and a scan can reset signal handlers. So SANE runs in a
-child process that is killed at a deadline. The child lives on between scans, as many scanners recalibrate
-whenever their driver starts.
-"""
-
-import fcntl
-import json
-import os
-import signal
-import socket
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Mapping
-from contextlib import ExitStack, closing, suppress
-from pathlib import Path
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivers.errors import DeviceError, IncompleteScan
-from drivers.scanners.sane.config import write_local_config
-from drivers.scanners.sane.device import Attached
-from drivers.scanners.scanner import Scan, ScannerInfo
+from drivers.scanners.sane.device import Layout
+from drivers.scanners.sane.libsane import Attached
+from drivers.scanners.sane.process import SaneProcess
+from drivers.scanners.scanner import MM_PER_INCH, Scan, Scanner, ScannerInfo, Swath
 
 START_SECONDS = 10  # allowed on top of the deadline for Python to start on a small, busy machine
-PARK_SECONDS = 3  # for an idle driver to park the carriage and switch off the lamp
 
 
-class _Child:
-    def __init__(self) -> None:
-        self._busy = False
-        with ExitStack() as resources:
-            environment = dict(os.environ, OMP_NUM_THREADS="1")
-            if "SANE_CONFIG_DIR" not in environment:
-                folder = resources.enter_context(tempfile.TemporaryDirectory(prefix="hand-kiosk-sane-"))
-                write_local_config(Path(folder))
-                environment["SANE_CONFIG_DIR"] = folder
-            self._socket, far_end = map(resources.enter_context, socket.socketpair())
-            self._replies = resources.enter_context(self._socket.makefile("rb"))
-            lifeline, held_end = os.pipe()
-            resources.callback(os.close, held_end)
-            with far_end, os.fdopen(lifeline):
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "drivers.scanners.sane.child", str(far_end.fileno())],
-                    stdin=lifeline,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=[far_end.fileno()],
-                    env=environment,
-                    process_group=0,
-                )
-                # The kernel kills the child's group once `held_end` closes, even if we die of SIGKILL.
-                fcntl.fcntl(lifeline, fcntl.F_SETOWN, -self._process.pid)
-                fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-                fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-            self._resources = resources.pop_all()
-
-    def ask(self, seconds: float, **request: object) -> tuple[dict[str, Any], bytes]:
-        self._busy = True
-        try:
-            self._socket.settimeout(seconds)
-            self._socket.sendall(json.dumps(request).encode() + b"\n")
-            reply = json.loads(self._replies.readline())
-            if len(pixels := self._replies.read(reply["bytes"])) < reply["bytes"]:
-                raise EOFError
-        except TimeoutError:
-            raise DeviceError(
-                f"The scanner did not answer within {seconds:g} s. If this goes on, unplug it for a moment."
-            ) from None
-        except (OSError, ValueError, EOFError):
-            raise DeviceError(
-                "The scanner's driver stopped. If this goes on, run `hand-kiosk doctor`."
-            ) from None
-        if "fault" in reply:
-            raise DeviceError(reply["fault"])
-        self._busy = False
-        if "incomplete" in reply:
-            raise IncompleteScan(reply["incomplete"])
-        return reply, pixels
-
-    def close(self) -> None:
-        self._socket.shutdown(socket.SHUT_RDWR)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(0 if self._busy else PARK_SECONDS)
-        self._process.kill()
-        with suppress(subprocess.TimeoutExpired):  # stuck in the kernel; subprocess reaps it later
-            self._process.wait(PARK_SECONDS)
-        self._resources.close()
-
-
-class SaneScanner:
-    """A `Scanner`. After a fault it starts afresh, and so finds a re-plugged scanner under its new name."""
+class SaneScanner(Scanner):
+    """After a fault it starts afresh, and so finds a re-plugged scanner under its new name."""
 
     def __init__(
         self, device: str, options: Mapping[str, Any], deadline_seconds: float, dpi: float | None = None
@@ -101,55 +29,85 @@ class SaneScanner:
         self._options = dict(options)
         self._deadline_seconds = deadline_seconds
         self._dpi = dpi
-        self._child: _Child | None = None
+        self._process: SaneProcess | None = None
         self._closing = threading.Lock()
 
     def open(self) -> ScannerInfo:
-        self._opened()
-        return self._info
+        with self._opened():
+            return self._info
 
     def pressed(self) -> bool:
-        reply, _ = self._ask(self._opened(), self._deadline_seconds, call="pressed")
-        return bool(reply["pressed"])
+        with self._opened() as process:
+            return bool(process.ask(self._deadline_seconds, "pressed")["pressed"])
 
-    def scan(self) -> Scan:
-        reply, pixels = self._ask(self._opened(), self._deadline_seconds, call="scan")
-        image = np.frombuffer(pixels, np.uint8).reshape(reply["shape"])
-        return Scan(image.copy(), self._dpi or reply["dpi"])
+    def sweep(self, top: float = 0, bottom: float = inf) -> Generator[Swath, None, None]:
+        with self._opened() as process:
+            reply = process.ask(self._deadline_seconds, "sweep", top=top, bottom=bottom)
+            self._info = replace(self._info, has_window=reply["has_window"])
+            picture = _Picture(Layout(*reply["layout"]), self._dpi)
+            try:
+                while isinstance(pixels := process.receive(), bytes):
+                    picture.add(pixels)
+                    if picture.lines and not process.has_more():
+                        yield picture.swath(finished=False)
+            except GeneratorExit:
+                with suppress(DeviceError):  # the next call will meet it again
+                    process.tell("stop")
+                raise
+        if picture.lines < max(1, picture.layout.lines):
+            raise IncompleteScan(f"The scan stopped after {picture.lines} lines. Try again.")
+        yield picture.swath(finished=True)
 
     def close(self) -> None:
         with self._closing:
-            child, self._child = self._child, None
-            if child:
-                child.close()
+            process, self._process = self._process, None
+            if process:
+                process.close()
 
-    def _opened(self) -> _Child:
-        if child := self._child:
-            return child
-        child = self._child = _start_child()
-        seconds = self._deadline_seconds + START_SECONDS
-        reply, _ = self._ask(child, seconds, call="open", device=self._device, options=self._options)
-        self._info = ScannerInfo(reply["name"], reply["has_button"])
-        return child
-
-    def _ask(self, child: _Child, seconds: float, **request: object) -> tuple[dict[str, Any], bytes]:
+    @contextmanager
+    def _opened(self) -> Iterator[SaneProcess]:
         try:
-            return child.ask(seconds, **request)
-        except IncompleteScan:
-            raise
+            if not (process := self._process):
+                process = self._process = SaneProcess()
+                seconds = self._deadline_seconds + START_SECONDS
+                self._info = ScannerInfo(
+                    **process.ask(seconds, "open", device=self._device, options=self._options)
+                )
+            yield process
         except DeviceError:
             self.close()
             raise
 
 
+class _Picture:
+    """The bytes of a pass. What has been handed out never changes, and is not copied."""
+
+    def __init__(self, layout: Layout, true_dpi: float | None) -> None:
+        self.layout = layout
+        self._dpi = true_dpi or layout.dpi
+        self._bytes: NDArray[np.uint8] = np.empty(0, np.uint8)
+        self._filled = 0
+
+    @property
+    def lines(self) -> int:
+        return self._filled // self.layout.line_bytes
+
+    def add(self, pixels: bytes) -> None:
+        start, self._filled = self._filled, self._filled + len(pixels)
+        if self._filled > len(self._bytes):
+            self._bytes = np.concatenate([self._bytes[:start], np.empty(self._filled, np.uint8)])
+        self._bytes[start : self._filled] = np.frombuffer(pixels, np.uint8)
+
+    def swath(self, *, finished: bool) -> Swath:
+        top, _, lines, line_bytes, width, channels = self.layout
+        rows = self._bytes[: self.lines * line_bytes].reshape(-1, line_bytes)[:, : width * channels]
+        pixels = rows.reshape(-1, width, 3) if channels == 3 else rows
+        end = top + lines * MM_PER_INCH / self._dpi if lines > 0 else inf
+        return Swath(Scan(pixels, self._dpi, top), end, finished)
+
+
 def attached_scanners(deadline_seconds: float) -> list[Attached]:
-    with closing(_start_child()) as child:
-        reply, _ = child.ask(deadline_seconds + START_SECONDS, call="list")
-    return [Attached(*device) for device in reply["attached"]]
-
-
-def _start_child() -> _Child:
-    try:
-        return _Child()
-    except OSError as error:
-        raise DeviceError(f"The scanner's driver could not start: {error}.") from error
+    with closing(SaneProcess()) as process:
+        return [
+            Attached(*device) for device in process.ask(deadline_seconds + START_SECONDS, "list")["attached"]
+        ]

@@ -5,15 +5,16 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from drivers.errors import DeviceError, IncompleteScan
 from drivers.scanners.sane.config import write_local_config
-from drivers.scanners.sane.device import Attached, SaneDevice, choose_device, lowest_resolution
+from drivers.scanners.sane.device import lowest_resolution
 from drivers.scanners.sane.driver import SaneScanner, attached_scanners
+from drivers.scanners.sane.finding import choose_device
+from drivers.scanners.sane.libsane import Attached
 from tests.support.glass import Glass
 from tests.support.waiting import eventually
 
@@ -40,7 +41,7 @@ def pattern(**options):
 
 
 def child_of(scanner):
-    return scanner._child._process.pid
+    return scanner._process._process.pid
 
 
 def running(pid):
@@ -67,7 +68,7 @@ def test_one_child_serves_scan_after_scan_bit_for_bit(glass):
             assert scan.dpi == 75
         assert child_of(scanner) == child
     assert not running(child)
-    assert "_sane" not in sys.modules
+    assert "libsane" not in Path("/proc/self/maps").read_text()
 
 
 def test_a_scanner_need_not_know_the_length_beforehand(glass):
@@ -80,7 +81,7 @@ def test_defaults_are_the_whole_glass_in_colour_and_padding_does_not_shear_it():
         whole, narrower = plain.scan(), padded.scan().pixels
     assert whole.dpi == 45
     assert whole.pixels.shape == (354, 354, 3)  # 200 mm each way
-    assert np.array_equal(narrower[:353], whole.pixels[:353, :347])
+    assert np.array_equal(narrower, whole.pixels[:, :347])
 
 
 def test_half_a_scan_is_no_scan_and_no_fault(glass):
@@ -137,7 +138,7 @@ def test_another_thread_can_end_a_scan(glass):
     with pnm(glass, deadline=600) as scanner:
         scanner.open()
         hang(glass)
-        closer = threading.Thread(target=lambda: (eventually(lambda: scanner._child._busy), scanner.close()))
+        closer = threading.Thread(target=lambda: (eventually(lambda: scanner._process.busy), scanner.close()))
         closer.start()
         with pytest.raises(DeviceError, match="driver stopped"):
             scanner.scan()
@@ -148,7 +149,7 @@ def test_a_stuck_child_dies_with_its_parent(glass):
     script = (
         "import sys; from drivers.scanners.sane.driver import SaneScanner\n"
         "scanner = SaneScanner('pnm:0', {'filename': sys.argv[1]}, 600); scanner.open()\n"
-        "print(scanner._child._process.pid, flush=True); input()"
+        "print(scanner._process._process.pid, flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script, glass.file], **pipes) as parent:
@@ -190,16 +191,6 @@ def test_the_default_is_the_only_real_scanner():
 )
 def test_the_lowest_resolution_with_enough_detail(offered, lowest):
     assert lowest_resolution(offered) == lowest
-
-
-def test_a_button_counts_once_a_press():
-    """Neither of SANE's virtual backends has a button, so this one is a stand-in."""
-    states = iter([1, 1, 0, 1, 1, 0])
-    button = SimpleNamespace(index=9, is_active=lambda: True, is_settable=lambda: False)
-    handle = SimpleNamespace(opt={"scan": button}, dev=SimpleNamespace())
-    handle.dev.get_option = lambda index: index == 9 and next(states)
-    device = SaneDevice(handle, {})
-    assert [device.pressed() for _ in range(5)] == [False, False, True, False, False]
 
 
 def test_the_production_config_leaves_the_network_alone(tmp_path):

@@ -57,14 +57,13 @@ def test_the_commented_file_serves_every_output(file, driver):
 def test_paths_lie_beside_the_real_file(tmp_path):
     site = tmp_path / "100% sure?"
     site.mkdir()
-    load(
-        site / "kiosk.toml",
-        'scanner = { driver = "folder", device = "in", options = { filename = "g.ppm" } }',
-    )
+    found = load(site / "kiosk.toml", 'scanner.options = { filename = "g.ppm" }')
+    assert found.scanner.options["filename"] == f"{site}/g.ppm"
+    load(site / "kiosk.toml", 'scanner = { driver = "folder", device = "in", options = {} }')
     (tmp_path / "link.toml").symlink_to(site / "kiosk.toml")
     found = load_settings(tmp_path / "link.toml")
     assert (found.store.sqlite_file, found.store.key_file) == (site / "kiosk.db", site / "kiosk.key")
-    assert (found.scanner.device, found.scanner.options["filename"]) == (f"{site}/in", f"{site}/g.ppm")
+    assert found.scanner.device == site / "in"
 
 
 def test_as_windows_and_people_save_it(file):
