@@ -1,11 +1,15 @@
 """An access panel for tests: libosdp's own control panel, at the far end of a pseudo-terminal."""
 
 import os
+import time
 import tty
 from contextlib import suppress
 
 import osdp
 
+from tests.support.waiting import eventually
+
+GIVES_UP_SECONDS = 10  # after which libosdp's panel shuns a silent reader for five minutes
 KEY = bytes.fromhex("00112233445566778899aabbccddeeff")
 
 
@@ -27,6 +31,7 @@ class Panel(osdp.Channel):
     def __enter__(self):
         self.control = osdp.ControlPanel([self._info], osdp.LogLevel.Emergency, event_handler=self._note)
         self.control.start()
+        self._started = time.monotonic()
         return self
 
     def __exit__(self, *_):
@@ -40,6 +45,16 @@ class Panel(osdp.Channel):
         self.control.teardown()
         self.mute = self.deaf = self.deaf_to_cards = False
         self.__enter__()
+
+    def call_until(self, condition):
+        """Keep calling, as an installer would: on a busy machine the reader may be slow to start."""
+
+        def answered():
+            if not self.control.get_num_online() and time.monotonic() > self._started + GIVES_UP_SECONDS:
+                self.restart()
+            return condition()
+
+        eventually(answered, 90)
 
     def read(self, max_bytes):
         with suppress(BlockingIOError):

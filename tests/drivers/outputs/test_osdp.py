@@ -26,7 +26,7 @@ def reader(tmp_path, port):
 
 
 def connect(reader, panel):
-    eventually(lambda: reader.poll() == frozenset() and panel.control.is_online(1))
+    panel.call_until(lambda: reader.poll() == frozenset() and panel.control.is_online(1))
 
 
 def test_the_panel_gets_each_card_once_and_nothing_else(reader, port):
