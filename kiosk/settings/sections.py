@@ -126,6 +126,7 @@ class MqttSettings(Section):
     password: Line = Field(default="", repr=False)
     tls: bool = False
     ca_file: File | None = None
+    discovery_prefix: Line = Field(default="homeassistant", pattern=r"^[^#+$]*$")
 
 
 class Settings(Section):
