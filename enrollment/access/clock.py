@@ -14,7 +14,7 @@ from sqlalchemy import select
 from enrollment.db.schema import site
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import Refused
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 
 EARLIEST = datetime(2025, 1, 1, tzinfo=UTC)  # before the first release, so only an unset clock is earlier
 TOLERANCE = timedelta(minutes=10)  # for time service corrections, and between the doors of one site
@@ -76,6 +76,11 @@ def confirm(store: Store, actor: str) -> None:
 
 def state(tx: Transaction) -> ClockState:
     return ClockState(tx.now, tx.db.execute(select(site.c.trusted_time)).scalar_one())
+
+
+def stamp(tx: Transaction) -> datetime:
+    """Now, as the start of a retention period, which a slow clock must not shorten."""
+    return max(tx.now, state(tx).trusted)
 
 
 def _believe(tx: Transaction) -> None:

@@ -158,7 +158,7 @@ def _erase_again(tx: Transaction, existing: Existing) -> int:
     erased = 0
     for key in tx.db.scalars(select(schema.people.c.key)).all():
         if key in existing.erased:
-            erasure.remove(tx, people.require(tx, key))
+            erasure.remove(tx, [people.require(tx, key)])
             erased += 1
         elif existing.destroyed.get(key, 0) > saved.get(key, 0):
             hands.destroy(tx, key)

@@ -118,7 +118,19 @@ people = Table(
     Column("consent_version", Text, ForeignKey("notices.version")),
     Column("created", Moment, nullable=False),
     Column("last_used", Moment),
+    Column("until_set", Moment),  # when valid_until was last changed
+    Column("lapsed", Text),  # why an import suspended them; null if staff did, or nobody
+    Column("lapsed_at", Moment),
     Index(None, "folded_name", "folded_id"),
+)
+
+# What staff have said that the headings and words of their roster files mean.
+roster_terms = Table(
+    "roster_terms",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("term", Text, primary_key=True),
+    Column("meaning", Text, nullable=False),
 )
 
 tombstones = Table(

@@ -51,8 +51,10 @@ class Action(StrEnum):
     ENROLLED = auto()
     HANDS_DESTROYED = auto()
     ERASED = auto()
+    REASON_REDACTED = auto()
     DATA_EXPORTED = auto()
     ROSTER_IMPORTED = auto()
+    ROSTER_TERM_FORGOTTEN = auto()
     ROSTER_EXPORTED = auto()
     EVENTS_EXPORTED = auto()
     RULES_CHANGED = auto()
@@ -135,5 +137,6 @@ class Reason(StrEnum):
 
     # Why a person was changed, if not by hand.
     BY_IMPORT = "by import"
+    NOT_IN_FILE = "not in the imported file"
     RETENTION_OVER = "retention period over"
     WITHDRAWN_SINCE_BACKUP = "the backup gave access withdrawn since"

@@ -4,6 +4,7 @@ import hashlib
 
 from sqlalchemy import select
 
+from enrollment.access import clock
 from enrollment.db.schema import notices, people
 from enrollment.db.store import Transaction
 from enrollment.errors import Refused
@@ -21,5 +22,7 @@ def record(tx: Transaction, person: str, text: str) -> None:
     if not tx.db.scalar(select(notices.c.version).where(notices.c.version == agreed)):
         tx.db.execute(notices.insert().values(version=agreed, text=text))
     tx.db.execute(
-        people.update().where(people.c.key == person).values(consent_at=tx.now, consent_version=agreed)
+        people.update()
+        .where(people.c.key == person)
+        .values(consent_at=clock.stamp(tx), consent_version=agreed)
     )

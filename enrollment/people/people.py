@@ -11,19 +11,21 @@ from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import ColumnElement, and_, func, select, true
 
+from enrollment.access import clock
 from enrollment.access.groups import for_newcomers
 from enrollment.crypto import passwords
 from enrollment.db import schema
 from enrollment.db.schema import memberships, people, scans
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people.easy_pins import is_easy
 from enrollment.text import MAX_ID_LENGTH, MAX_NAME_LENGTH, checked, fold, fold_accents, printable
 
 MAX_CARD = 2**63 - 1
 PIN_PATTERN = re.compile(r"[0-9]{6,12}")
 VISIT_ENDS = time(22)
+NO_END_YEAR = 3000  # personnel systems write "no end" as 9999-12-31 or 4712-12-31
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Person:
     created: datetime
     name: str = ""
     suspended: bool = False
+    lapsed: str | None = None  # why an import suspended them, which a later one may undo
     visitor: bool = False
     valid_from: datetime | None = None
     valid_until: datetime | None = None  # the first moment that is no longer valid
@@ -120,22 +123,23 @@ def edit(store: Store, actor: str, key: str, **edits: Unpack[Edits]) -> Person:
         after = revised(before, edits, group_names(tx))
         if changed := differences(before, after):
             _check_unique(tx, after)
-            tx.db.execute(people.update().where(people.c.key == key).values(columns(after)))
+            dated = {"until_set": clock.stamp(tx)} if after.valid_until != before.valid_until else {}
+            tx.db.execute(people.update().where(people.c.key == key).values(columns(after) | dated))
             tx.db.execute(memberships.delete().where(memberships.c.person == key))
             join_groups(tx, [after])
             tx.next_revision()
-            tx.log(Action.PERSON_EDITED, person=key, reason=", ".join(changed))
+            tx.log(Action.PERSON_EDITED, person=key, detail=", ".join(changed))
         return after
 
 
 def suspend(store: Store, actor: str, key: str) -> None:
     with store.writing(actor) as tx:
-        _change(tx, key, Action.SUSPENDED, suspended=True)
+        _change(tx, key, Action.SUSPENDED, suspended=True, lapsed=None)
 
 
 def resume(store: Store, actor: str, key: str) -> None:
     with store.writing(actor) as tx:
-        _change(tx, key, Action.RESUMED, suspended=False)
+        _change(tx, key, Action.RESUMED, suspended=False, lapsed=None)
 
 
 def card_number(text: str) -> int:
@@ -233,6 +237,8 @@ def group_names(tx: Transaction) -> dict[str, str]:
 def revised(person: Person, edits: Mapping[str, Any], known_groups: Mapping[str, str]) -> Person:
     """The person after these edits, tidied and checked."""
     person = replace(person, **edits)
+    if person.valid_until and person.valid_until.year >= NO_END_YEAR:
+        person = replace(person, valid_until=None)
     if person.valid_from and person.valid_until and person.valid_until <= person.valid_from:
         raise Refused("The validity ends before it starts.")
     if person.card is not None and not 0 <= person.card <= MAX_CARD:

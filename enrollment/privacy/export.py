@@ -10,11 +10,11 @@ from enrollment.biometrics import hands
 from enrollment.db.schema import notices, scans
 from enrollment.db.store import Store
 from enrollment.log import events
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people import people
 
 # Not the second person of an ambiguous match, nor what staff typed: both may tell of somebody else.
-EVENT_FIELDS = ("time", "door", "kind", "score", "reason")
+EVENT_FIELDS = ("time", "door", "kind", "score", "reason", "detail")
 
 
 def person_data(store: Store, actor: str, key: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from enrollment.db.schema import holds
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.text import MAX_NOTE_LENGTH, checked
 
@@ -34,7 +34,7 @@ def place(
         number = tx.next_revision()
         note = seal_reason(tx, reason)
         tx.db.execute(holds.insert().values(id=number, since=since, until=until, person=person, note=note))
-        tx.log(Action.HOLD_PLACED, person=person, reason=f"hold {number}", note=reason)
+        tx.log(Action.HOLD_PLACED, person=person, detail=f"hold {number}", note=reason)
     return number
 
 
@@ -43,7 +43,7 @@ def release(store: Store, actor: str, number: int) -> None:
         if number not in tx.db.scalars(select(holds.c.id)).all():
             raise NotFound(f"There is no hold {number}.")
         tx.db.execute(holds.delete().where(holds.c.id == number))
-        tx.log(Action.HOLD_RELEASED, reason=f"hold {number}")
+        tx.log(Action.HOLD_RELEASED, detail=f"hold {number}")
 
 
 def active(store: Store) -> list[Hold]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from sqlalchemy import ColumnElement, exists, func, select
 
@@ -10,8 +11,9 @@ from enrollment.access.clock import EARLIEST
 from enrollment.biometrics import hands
 from enrollment.db.schema import chains, events, failures, holds, people, scans
 from enrollment.db.store import Store, Transaction, scrub
+from enrollment.db.turns import in_turns
 from enrollment.log import audit
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action, Reason
 from enrollment.people.throttle import FORGOTTEN_AFTER
 
 ACTOR = "retention"
@@ -63,11 +65,11 @@ def _expire_hands(store: Store, policy: Policy, now: datetime) -> int:
         due = select(people.c.key).where(_hands_are_due(policy, now))
         keys = tx.db.scalars(due).all()
     destroyed = 0
-    for key in keys:
+    for key in in_turns(keys):
         with store.writing(ACTOR) as tx:
             if tx.db.scalar(due.where(people.c.key == key)):  # still, now that we hold the lock
                 hands.destroy(tx, key)
-                tx.log(Action.HANDS_DESTROYED, person=key, reason="retention period over")
+                tx.log(Action.HANDS_DESTROYED, person=key, reason=Reason.RETENTION_OVER)
                 destroyed += 1
     return destroyed
 
@@ -75,8 +77,9 @@ def _expire_hands(store: Store, policy: Policy, now: datetime) -> int:
 def _hands_are_due(policy: Policy, now: datetime) -> ColumnElement[bool]:
     lapsed = now - timedelta(days=policy.hand_days_after_validity)
     stale = now - timedelta(days=policy.hand_days_unused)
-    # Someone enrolled anew gets the full period, even if staff have yet to extend their validity.
-    expired = (people.c.valid_until < lapsed) & (people.c.consent_at < lapsed)
+    # The full period also follows the typing of the date, which may be a slip, and a new enrolment.
+    set_long_ago = people.c.until_set.is_(None) | (people.c.until_set < lapsed)
+    expired = (people.c.valid_until < lapsed) & set_long_ago & (people.c.consent_at < lapsed)
     unused = (people.c.consent_at < stale) & (func.coalesce(people.c.last_used, people.c.consent_at) < stale)
     enrolled = exists().where(scans.c.person == people.c.key)
     return (expired | unused) & enrolled & ~exists().where(holds.c.person == people.c.key)
@@ -87,7 +90,7 @@ def _expire_events(store: Store, policy: Policy, now: datetime) -> int:
         runs = _expired_runs(tx, now - timedelta(days=policy.event_days), now)
         held = _held_periods(tx)
     removed = 0
-    for expired in runs:
+    for expired in in_turns(runs):
         with store.writing(ACTOR) as tx:
             if _held_periods(tx) != held:
                 break
@@ -95,25 +98,22 @@ def _expire_events(store: Store, policy: Policy, now: datetime) -> int:
                 removed += expired.last - expired.first + 1
     if removed:
         with store.writing(ACTOR) as tx:
-            tx.log(Action.EVENTS_EXPIRED, reason=f"{removed} older than {policy.event_days} days")
+            tx.log(Action.EVENTS_EXPIRED, detail=f"{removed} older than {policy.event_days} days")
     return removed
 
 
 def _expired_runs(tx: Transaction, cutoff: datetime, now: datetime) -> list[Run]:
-    """An event with an impossible date goes once a later one has expired. An altered one stays."""
-    held = _held_periods(tx)
+    """An altered event stays, as evidence."""
+    held, horizon = _held_periods(tx), _horizon(tx, cutoff, now)
     runs: list[Run] = []
     for head in tx.db.execute(select(chains)).all():
-        expired = (events.c.door == head.door) & (events.c.time >= EARLIEST) & (events.c.time < cutoff)
-        # Ordered by time, this reads from the index on time, not through the door's whole log.
-        horizon = max(
-            tx.db.scalars(select(events.c.sequence).where(expired).order_by(events.c.time)), default=0
-        )
-        for step in audit.Walk(tx, head):
+        latest = EARLIEST  # what an event's place says of its time, should the clock have been slow
+        for step in takewhile(lambda step: step.event.id <= horizon, audit.Walk(tx, head)):
             door, sequence, time = step.event.door, step.event.sequence, step.event.time
-            if sequence > horizon:
-                break
-            if not step.authentic or cutoff <= time <= now or any(a <= time < b for a, b in held):
+            if not step.authentic or cutoff <= time <= now:
+                continue
+            latest = max(latest, time) if time < cutoff else latest
+            if any(since <= moment < until for since, until in held for moment in (time, latest)):
                 continue
             single = Run(door, sequence, sequence, step.event.signature)
             if runs and (runs[-1].door, runs[-1].last) == (door, sequence - 1) and sequence % LONGEST_RUN:
@@ -121,6 +121,19 @@ def _expired_runs(tx: Transaction, cutoff: datetime, now: datetime) -> list[Run]
             else:
                 runs.append(single)
     return runs
+
+
+def _horizon(tx: Transaction, cutoff: datetime, now: datetime) -> int:
+    """The id of the last event that is old both by its date and by its place in the log.
+
+    An event is no older than any that was logged before it, at whichever door. So one from a slow clock, or
+    with an impossible date, goes only once a later one has expired.
+    """
+    recent = select(events.c.id).where(events.c.time.between(cutoff, now)).order_by(events.c.id)
+    old = select(events.c.id).where(events.c.time >= EARLIEST, events.c.time < cutoff)
+    if first_recent := tx.db.scalar(recent.limit(1)):
+        old = old.where(events.c.id < first_recent)
+    return tx.db.scalar(old.order_by(events.c.time.desc(), events.c.id.desc()).limit(1)) or 0
 
 
 def _held_periods(tx: Transaction) -> set[tuple[datetime, datetime]]:

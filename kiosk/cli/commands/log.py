@@ -9,11 +9,11 @@ import typer
 from enrollment import times
 from enrollment.access import clock
 from enrollment.log import audit, events
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import KINDS
 from enrollment.people import people
-from enrollment.privacy import export, holds
+from enrollment.privacy import export, holds, notes
 from kiosk.cli import site
-from kiosk.door.events import Kind, Outcome
+from kiosk.workflows import exports
 
 DEFAULT_LIMIT = 50
 
@@ -38,15 +38,14 @@ def log(
         int | None, typer.Option(min=1, max=10**9, help=f"Only the newest; the table shows {DEFAULT_LIMIT}.")
     ] = None,
     as_json: site.Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="For a spreadsheet.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="For a spreadsheet. The export is logged.")] = False,
 ) -> None:
     """Show events, oldest first."""
     if context.invoked_subcommand:
         return
-    known = (*Outcome, *Kind, *Action)
     for kind in kinds or ():
-        if kind not in known:  # an empty list would say that it never happened
-            site.fail(f"No event is called {kind!r}. Use one of: {', '.join(known)}.", site.MISCONFIGURED)
+        if kind not in KINDS:  # an empty list would say that it never happened
+            site.fail(f"No event is called {kind!r}. Use one of: {', '.join(KINDS)}.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
         wanted = events.Filter(
@@ -56,14 +55,17 @@ def log(
             times.parse_moment(until, zone, end=True) if until else None,
             door,
         )
-        if limit or not (as_json or as_csv):
+        if as_csv:
+            site.print_utf8(
+                exports.events_csv(store, site.actor(), wanted, zone, oldest_first=True, limit=limit)
+            )
+            return
+        if limit or not as_json:
             found = iter(list(islice(events.stream(store, wanted), limit or DEFAULT_LIMIT))[::-1])
         else:
             found = events.stream(store, wanted, oldest_first=True)
         if as_json:
             site.print_utf8(json.dumps(export.jsonable(vars(event))) + "\n" for event in found)
-        elif as_csv:
-            site.print_utf8(events.as_csv(found, zone))
         else:
             rows = (
                 (
@@ -99,7 +101,9 @@ def hold(
     reason: Annotated[str, typer.Option(metavar="TEXT")],
     since: Annotated[str, typer.Option(metavar="TIME")],
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Default: now.")] = None,
-    person: Annotated[str | None, typer.Option(metavar="ID", help="Keep this person's hands too.")] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="ID", help="Whom it is about. Their hands are kept too.")
+    ] = None,
 ) -> None:
     """Keep the events of an incident beyond the retention period."""
     with site.opened(context) as (settings, store):
@@ -127,6 +131,18 @@ def release(context: typer.Context, number: int) -> None:
     with site.opened(context) as (_, store):
         holds.release(store, site.actor(), number)
     typer.echo(f"Released hold {number}.")
+
+
+@app.command()
+def redact(
+    context: typer.Context,
+    words: list[str],
+    places: Annotated[str, typer.Option("--in", metavar="PLACES", help="Such as event-12,hold-3.")],
+) -> None:
+    """Take words out of typed reasons, as `people erase` suggests."""
+    with site.opened(context) as (_, store):
+        notes.redact(store, site.actor(), dict.fromkeys(places.split(","), words))
+    typer.echo("Redacted.")
 
 
 @commands.command("clock")

@@ -1,6 +1,7 @@
 """`people`: the roster."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from datetime import tzinfo
 from enum import StrEnum, auto
@@ -17,7 +18,7 @@ from enrollment.roster import roster, spreadsheet
 from enrollment.roster.roster import Plan
 from kiosk.cli import site
 from kiosk.cli.refitting import refit_unless_running
-from kiosk.workflows import person_fields
+from kiosk.workflows import exports, person_fields
 from kiosk.workflows.person_fields import PersonFields
 
 commands = typer.Typer()
@@ -179,14 +180,19 @@ def erase(
         what = f"{'the hands of ' * hands_only}{person.id}"
         if not yes:
             site.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?")
-        wiped = (erasure.destroy_hands if hands_only else erasure.erase)(store, site.actor(), person.key)
+        erased = (erasure.destroy_hands if hands_only else erasure.erase)(store, site.actor(), person.key)
         typer.echo(f"Erased {what}.")
-        if not wiped:
+        if not erased.wiped:
             typer.echo(
                 "Another program is reading the database, so old copies remain in its write-ahead log. "
                 "The daemon wipes them within the hour, or the next command does.",
                 err=True,
             )
+        for mention in erased.mentions:
+            command = shlex.join(
+                ["hand-kiosk", "log", "redact", "--in", ",".join(mention.places), *mention.words]
+            )
+            typer.echo(f"\nLeft as it is: {mention.text}\nIf these words mean them, run: {command}")
         refit_unless_running(context.obj, store)
 
 
@@ -225,9 +231,9 @@ def export_people(
     with site.opened(context) as (settings, store):
         lines: Iterable[str]
         if id is None:
-            lines = roster.csv_lines(store, settings.site.zone)
+            lines = exports.roster_csv(store, site.actor(), settings.site.zone)
         elif person := people.find(store, id):
-            lines = [json.dumps(export.person_data(store, site.actor(), person.key), indent=2), "\n"]
+            lines = exports.person_json(store, site.actor(), person.key)
         else:
             site.fail(f"Nobody has the ID {id!r}. To write the roster to a file, use --out FILE.")
         if out:

@@ -6,11 +6,11 @@ from starlette.responses import Response
 
 from enrollment.errors import Refused
 from enrollment.log import events
-from enrollment.log.actions import Action
 from enrollment.people import lookup
 from kiosk.web import kinds
 from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.request import Admin, AnyStaff, DeskRequest, download
+from kiosk.workflows import exports
 
 PAGE_SIZE = 50
 
@@ -43,10 +43,9 @@ def log(desk: AnyStaff, asked: Asked[EventFilter]) -> Response:
 
 @router.post("/export")
 def export(desk: Admin, asked: Posted[EventFilter]) -> Response:
-    wanted = _filter(desk, asked)
-    events.record(desk.store, Action.EVENTS_EXPORTED, actor=desk.actor, person=wanted.person)
+    lines = exports.events_csv(desk.store, desk.actor, _filter(desk, asked), desk.zone, oldest_first=False)
     name = f"events-{desk.store.now().astimezone(desk.zone):%Y-%m-%d}.csv"
-    return download(name, "text/csv", events.csv_lines(desk.store, wanted, desk.zone))
+    return download(name, "text/csv", lines)
 
 
 def _filter(desk: DeskRequest, asked: EventFilter) -> events.Filter:

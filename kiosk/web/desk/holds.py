@@ -1,5 +1,6 @@
 """Incident holds, which keep retention away from a period's events."""
 
+from collections import defaultdict
 from contextlib import suppress
 
 from fastapi import APIRouter
@@ -7,7 +8,7 @@ from starlette.responses import Response
 
 from enrollment.errors import NotFound, Refused
 from enrollment.people import lookup, people
-from enrollment.privacy import holds
+from enrollment.privacy import holds, notes
 from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.request import Admin, refusals_on
 
@@ -45,3 +46,19 @@ def place(desk: Admin, form: Posted[HoldForm]) -> Response:
 def release(desk: Admin, number: int) -> Response:
     holds.release(desk.store, desk.actor, number)
     return desk.done("holds", "The hold is released.")
+
+
+class Redactions(Fields):
+    chosen: tuple[str, ...] = ()  # each like "event-12,hold-3 Smith"
+
+
+@router.post("/redact")
+def redact(desk: Admin, form: Posted[Redactions]) -> Response:
+    """The likely mentions that an erasure left to the admin."""
+    words = defaultdict(list)
+    for places, _, word in (choice.partition(" ") for choice in form.chosen):
+        for place in places.split(","):
+            words[place].append(word)
+    if words:
+        notes.redact(desk.store, desk.actor, words)
+    return desk.done("people", "The person is erased" + (", and those words are redacted." if words else "."))

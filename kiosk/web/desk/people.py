@@ -1,6 +1,5 @@
 """The roster, and one person's page."""
 
-import json
 import math
 from datetime import tzinfo
 from typing import Any, Self
@@ -12,15 +11,13 @@ from enrollment import times
 from enrollment.access import groups
 from enrollment.errors import Refused
 from enrollment.log import events
-from enrollment.log.actions import Action
 from enrollment.people import people, throttle
 from enrollment.people.people import Person
-from enrollment.privacy import erasure, export
-from enrollment.roster import roster
+from enrollment.privacy import erasure
 from enrollment.text import fold
 from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.request import Admin, AnyStaff, DeskRequest, download, refusals_on
-from kiosk.workflows import person_fields
+from kiosk.workflows import exports, person_fields
 from kiosk.workflows.person_fields import PersonFields
 
 PAGE_SIZE = 25
@@ -63,8 +60,7 @@ def everyone(desk: AnyStaff, page: int = 1) -> Response:
 
 @router.post("/export")
 def export_roster(desk: Admin) -> Response:
-    events.record(desk.store, Action.ROSTER_EXPORTED, actor=desk.actor)
-    return download("roster.csv", "text/csv", roster.csv_lines(desk.store, desk.zone))
+    return download("roster.csv", "text/csv", exports.roster_csv(desk.store, desk.actor, desk.zone))
 
 
 @router.get("/new")
@@ -151,13 +147,13 @@ def clear_delay(desk: AnyStaff, key: str) -> Response:
 
 @router.post("/{key}/export")
 def export_person(desk: Admin, key: str) -> Response:
-    data = export.person_data(desk.store, desk.actor, key)
-    return download(f"person-{data['person']['id']}.json", "application/json", [json.dumps(data, indent=2)])
+    name = f"person-{people.get(desk.store, key).id}.json"
+    return download(name, "application/json", exports.person_json(desk.store, desk.actor, key))
 
 
 @router.post("/{key}/erase-hands")
 def erase_hands(desk: Admin, key: str) -> Response:
-    wiped = erasure.destroy_hands(desk.store, desk.actor, key)
+    wiped = erasure.destroy_hands(desk.store, desk.actor, key).wiped
     return _back(desk, key, "Their hands and their consent are erased." + ("" if wiped else STILL_WIPING))
 
 
@@ -166,8 +162,11 @@ def erase_hands(desk: Admin, key: str) -> Response:
 def erase(desk: Admin, key: str) -> Response:
     if fold(desk.text("confirm")) != fold(people.get(desk.store, key).id):
         raise Refused("Nobody was erased: the ID that you typed is not this person's.")
-    wiped = erasure.erase(desk.store, desk.actor, key)
-    return desk.done("people", "The person is erased." + ("" if wiped else STILL_WIPING))
+    erased = erasure.erase(desk.store, desk.actor, key)
+    message = "The person is erased." + ("" if erased.wiped else STILL_WIPING)
+    if erased.mentions:  # shown at once, so that nothing keeps their words
+        return desk.page("erased.html", message=message, mentions=erased.mentions)
+    return desk.done("people", message)
 
 
 def _back(desk: DeskRequest, key: str, message: str, pin: str = "") -> Response:

@@ -61,7 +61,7 @@ def test_no_byte_of_an_erased_person_remains_while_a_daemon_has_the_site_open(si
     assert sum(trace in before for trace in traces) > 0.9 * len(traces)
 
     with site.open() as command:
-        assert all(erasure.erase(command, ACTOR, person.key) for person in leavers)
+        assert all(erasure.erase(command, ACTOR, person.key).wiped for person in leavers)
     after = site_bytes(site.key_file.parent)
     assert [trace for trace in traces if trace in after] == []
     assert people.count(store) == 1488
@@ -73,7 +73,7 @@ def test_a_wipe_that_a_reader_held_up_is_finished_later(site, store, monkeypatch
     monkeypatch.setattr(enrollment.db.store, "SCRUB_PATIENCE_SECONDS", 0)
     person = enroll(store, "1", name="Quennell")
     with store.reading():
-        assert not erasure.erase(store, ACTOR, person.key)
+        assert not erasure.erase(store, ACTOR, person.key).wiped
     assert b"Quennell" in site_bytes(site.key_file.parent)
     retention.run(store, POLICY) if by_daemon else site.open().close()
     assert b"Quennell" not in site_bytes(site.key_file.parent)

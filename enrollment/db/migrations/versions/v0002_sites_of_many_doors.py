@@ -9,6 +9,8 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _event_details()
+    _end_dates()
+    _roster_feed()
     _everyone()
     _admin_only_groups()
     _old_and_new_values()
@@ -70,3 +72,25 @@ def _retention_periods() -> None:
 
 def _event_details() -> None:
     op.add_column("events", sa.Column("detail", sa.Text(), nullable=False, server_default=""))
+
+
+def _end_dates() -> None:
+    """An end date may have been set by the person's latest edit. One in the year 9999 is no end."""
+    op.add_column("people", sa.Column("until_set", sa.BigInteger()))
+    op.execute(
+        "UPDATE people SET until_set = "
+        "(SELECT max(time) FROM events WHERE events.person = people.key AND kind || '' = 'person_edited')"
+    )
+    op.execute("UPDATE people SET valid_until = NULL WHERE valid_until > 253370764800000000")
+
+
+def _roster_feed() -> None:
+    op.add_column("people", sa.Column("lapsed", sa.Text()))
+    op.add_column("people", sa.Column("lapsed_at", sa.BigInteger()))
+    op.create_table(
+        "roster_terms",
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("meaning", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("topic", "term", name="roster_terms_pk"),
+    )

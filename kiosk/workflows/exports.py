@@ -1,0 +1,43 @@
+"""Personal data on its way out of the site: for admins only, and logged before the first line leaves."""
+
+import json
+from collections.abc import Iterator
+from datetime import tzinfo
+
+from enrollment.db.store import Store
+from enrollment.log import events
+from enrollment.log.catalogue import Action
+from enrollment.people.actor import Actor, Role
+from enrollment.privacy import export
+from enrollment.roster import roster
+
+
+def roster_csv(store: Store, actor: Actor, zone: tzinfo) -> Iterator[str]:
+    actor.require(Role.ADMIN)
+    events.record(store, Action.ROSTER_EXPORTED, actor=actor)
+    return roster.csv_lines(store, zone)
+
+
+def events_csv(
+    store: Store,
+    actor: Actor,
+    wanted: events.Filter,
+    zone: tzinfo,
+    *,
+    oldest_first: bool,
+    limit: int | None = None,
+) -> Iterator[str]:
+    """With a `limit`, the newest so many, oldest first."""
+    actor.require(Role.ADMIN)
+    found = (
+        events.page(store, wanted, limit=limit)[::-1]
+        if limit
+        else events.stream(store, wanted, oldest_first=oldest_first)
+    )
+    events.record(store, Action.EVENTS_EXPORTED, actor=actor, person=wanted.person)
+    return events.as_csv(found, zone)
+
+
+def person_json(store: Store, actor: Actor, key: str) -> list[str]:
+    actor.require(Role.ADMIN)
+    return [json.dumps(export.person_data(store, actor, key), indent=2, ensure_ascii=False), "\n"]
