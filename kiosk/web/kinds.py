@@ -13,6 +13,7 @@ AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS)
 # The choices of the log's filter, by their word in its address.
 CHOICES: dict[str, tuple[str, tuple[str, ...]]] = {
     "": ("Everything", ()),
+    "attempts": ("Every attempt", tuple(Outcome)),
     "granted": ("Let in", (Outcome.GRANTED,)),
     "refused": ("Turned away", TURNED_AWAY),
     "retry": ("Asked to try again", (Outcome.RETRY,)),
