@@ -228,6 +228,18 @@ sessions = Table(
     info=TRANSIENT,
 )
 
+# In no backup, which cannot know that a token was revoked since.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("hash", LargeBinary, nullable=False, unique=True),
+    Column("created", Moment, nullable=False),
+    Column("last_used", Moment),
+    info=TRANSIENT,
+)
+
 events = Table(
     "events",
     metadata,

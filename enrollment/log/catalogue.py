@@ -63,6 +63,8 @@ class Action(StrEnum):
     STAFF_ADDED = auto()
     STAFF_RESET = auto()
     STAFF_REMOVED = auto()
+    TOKEN_ADDED = auto()
+    TOKEN_REVOKED = auto()
     LOGGED_IN = auto()
     LOGIN_FAILED = auto()
     HOLD_PLACED = auto()
@@ -96,6 +98,7 @@ class Reason(StrEnum):
     NOT_YET_VALID = "not yet valid"
     EXPIRED = "expired"
     OUTSIDE_HOURS = "outside hours"
+    HOLIDAY = "holiday"
 
     # Why someone was not recognised.
     UNKNOWN_ID = "unknown ID"

@@ -32,6 +32,7 @@ SECTIONS = {
         "schedules": ("groups", "Set weekly hours, for groups."),
         "holidays": ("groups", "Set the days that have hours of their own."),
         "staff": ("staff", "Manage who may log in to the desk."),
+        "tokens": ("staff", "Manage which programs may use the API."),
     },
     "Recognition": {
         "identify": ("hands", "Say whose hand an image shows."),

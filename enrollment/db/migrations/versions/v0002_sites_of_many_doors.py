@@ -17,6 +17,7 @@ def upgrade() -> None:
     _latest_logged_time()
     _handed_key()
     _retention_periods()
+    _tokens()
 
 
 def _everyone() -> None:
@@ -93,4 +94,17 @@ def _roster_feed() -> None:
         sa.Column("term", sa.Text(), nullable=False),
         sa.Column("meaning", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("topic", "term", name="roster_terms_pk"),
+    )
+
+
+def _tokens() -> None:
+    op.create_table(
+        "tokens",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("created", sa.BigInteger(), nullable=False),
+        sa.Column("last_used", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("name", name="tokens_pk"),
+        sa.UniqueConstraint("hash", name="tokens_hash_uq"),
     )
