@@ -145,7 +145,7 @@ def test_groups_schedules_and_holidays(site, desk):
     desk.submit("/desk/access/schedule", name="Late", hours="Sun 22:00-06:00\r\nHol 10:00-12:00")
     desk.submit("/desk/access/group", name="Night", where="listed", doors="main\r\nyard\r\n", schedule="Late")
     assert "exists already" in words(desk.submit("/desk/access/group", name="night", where="everywhere"))
-    assert groups.groups(site.store) == [Group("Night", ("main", "yard"), "Late")]
+    assert groups.groups(site.store) == [Group("Everyone"), Group("Night", ("main", "yard"), "Late")]
     assert "uses the schedule" in words(desk.submit("/desk/access/schedule/delete", edit="Late"))
     assert desk.get("/desk/access").text.count('class="open"') == 3  # Sunday night reaches into Monday
 
@@ -154,7 +154,8 @@ def test_groups_schedules_and_holidays(site, desk):
     desk.submit("/desk/access/holiday/delete", holiday="2040-05-01")
     desk.submit("/desk/access/group/delete", edit="Night")
     desk.submit("/desk/access/schedule/delete", edit="Late")
-    assert not (groups.holidays(site.store) or groups.groups(site.store) or groups.schedules(site.store))
+    assert not (groups.holidays(site.store) or groups.schedules(site.store))
+    assert groups.groups(site.store) == [Group("Everyone")]
 
 
 def test_opening_once_needs_a_reason_and_no_lockdown(site, desk):
