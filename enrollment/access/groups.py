@@ -11,12 +11,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Table, func, select, true
 
-from enrollment.access.schedules import parse
+from enrollment.access.schedules import checked_hours
 from enrollment.db import schema
 from enrollment.db.store import EVERYONE, Store, Transaction
 from enrollment.errors import NotFound, Refused
 from enrollment.log.actions import Action
-from enrollment.text import MAX_ID_LENGTH, MAX_NOTE_LENGTH, checked, fold
+from enrollment.text import MAX_ID_LENGTH, checked, fold
 
 NAME_SEPARATORS = re.compile(r"[,;|]")  # between the groups in one cell of a roster file
 
@@ -86,8 +86,7 @@ def delete_group(store: Store, actor: str, name: str) -> None:
 
 def save_schedule(store: Store, actor: str, name: str, hours: str) -> None:
     name = checked(name, "schedule's name", MAX_ID_LENGTH)
-    hours = checked("; ".join(filter(str.strip, hours.splitlines())), "schedule", MAX_NOTE_LENGTH)
-    parse(hours)
+    hours = checked_hours(hours)
     with store.writing(actor) as tx:
         _put(tx, schema.schedules.c.name, _spelling(tx, schema.schedules, name) or name, hours=hours)
         _changed(tx, "schedule saved", f"{name}: {hours}")

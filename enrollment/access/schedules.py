@@ -7,9 +7,10 @@ it starts, and may run past midnight. On a holiday only the periods of "Hol" sta
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from enrollment.errors import Refused
+from enrollment.text import MAX_NOTE_LENGTH, checked
 
 DAYS = ("mondays", "tuesdays", "wednesdays", "thursdays", "fridays", "saturdays", "sundays", "holidays")
 HOLIDAY = 7
@@ -31,14 +32,32 @@ class Period:
 
 
 def is_open(periods: tuple[Period, ...], holidays: Container[date], when: datetime, zone: tzinfo) -> bool:
+    return period_around(periods, holidays, when, zone) is not None
+
+
+def period_around(
+    periods: tuple[Period, ...], holidays: Container[date], when: datetime, zone: tzinfo
+) -> tuple[datetime, datetime] | None:
+    """The start and end of the period that is running; of several, the one that ends last."""
     local = when.astimezone(zone)
+    running = []
     for days_ago in (0, 1):
         began = local.date() - timedelta(days=days_ago)
         day = HOLIDAY if began in holidays else began.weekday()
         minute = days_ago * DAY_MINUTES + local.hour * 60 + local.minute
-        if any(period.day == day and period.start <= minute < period.end for period in periods):
-            return True
-    return False
+        running += [
+            (_wall_clock(began, period.start, zone), _wall_clock(began, period.end, zone))
+            for period in periods
+            if period.day == day and period.start <= minute < period.end
+        ]
+    return max(running, key=lambda bounds: bounds[1], default=None)
+
+
+def checked_hours(text: str) -> str:
+    """The hours on one line, as they are stored."""
+    hours = checked("; ".join(filter(str.strip, text.splitlines())), "schedule", MAX_NOTE_LENGTH)
+    parse(hours)
+    return hours
 
 
 def parse(text: str) -> tuple[Period, ...]:
@@ -53,6 +72,10 @@ def parse(text: str) -> tuple[Period, ...]:
     if not periods:
         raise Refused(f"A schedule needs days and hours, like {EXAMPLE!r}.")
     return tuple(periods)
+
+
+def _wall_clock(day: date, minute: int, zone: tzinfo) -> datetime:
+    return (datetime.combine(day, time(), zone) + timedelta(minutes=minute)).astimezone(UTC)
 
 
 def _words(text: str) -> list[str]:

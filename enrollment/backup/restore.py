@@ -69,6 +69,7 @@ def restore(
                 _copy(source, db, existing, is_later)
                 wrapped = keys.wrap(tx.data_key, keys.read_key_file(key_file)[0])
                 db.execute(site.update().values(wrapped_key=wrapped, lease_holder=None, scrub_due=occupied))
+                db.execute(schema.doors.update().values(kiosk=None))  # other kiosks may take them over
                 erased = _erase_again(tx, existing)
                 suspended = _suspend_again(tx, existing)
                 to_check = _withdraw_again(tx, existing) if is_later else ()

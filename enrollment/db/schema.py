@@ -263,6 +263,8 @@ events = Table(
     Index(None, "kind", "time", "id"),
     Index(None, "person", "time", "id"),
     Index(None, "other", "time", "id"),
+    Index(None, "door", "time", "id"),
+    Index("events_door_kind_ix", "door", "kind", "time", "id"),
     Index(
         "events_noted_ix",
         "id",
@@ -309,4 +311,48 @@ holds = Table(
     Column("until", Moment, nullable=False),
     Column("person", Text),
     Column("note", LargeBinary, nullable=False),
+)
+
+doors = Table(
+    "doors",
+    metadata,
+    Column("folded_name", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kiosk", Text),  # the computer and config file that speak for it
+    Column("ticket", Text, nullable=False),
+    Column("seen", Moment, nullable=False),
+    Column("missed", Boolean, nullable=False),  # its silence is in the log
+    Column("report", Text, nullable=False),  # JSON
+    Column("unlock_hours", Text),
+    Column("unlock_signature", LargeBinary),
+    Column("ended_period", Moment),
+)
+
+orders = Table(
+    "orders",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("door", Text, nullable=False),  # folded
+    Column("sent", Moment, nullable=False),
+    Column("sealed", LargeBinary),  # until the door takes it
+    Column("receipt", LargeBinary),
+    info=TRANSIENT,
+)
+
+alarms = Table(
+    "alarms",
+    metadata,
+    Column("number", Serial, primary_key=True, autoincrement=False),
+    Column("door", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("event", BigInteger, nullable=False),  # the latest that raised it
+    Column("first", Moment, nullable=False),
+    Column("latest", Moment, nullable=False),
+    Column("times", Integer, nullable=False),
+    Column("acknowledged", Moment),
+    Column("acknowledged_by", Text),
+    Column("tries", Integer, nullable=False),  # to tell the webhook, that have failed in a row
+    Column("untold", Boolean, nullable=False, index=True),
+    Column("next_try", Moment, nullable=False),
+    Index(None, "acknowledged", "door", "kind"),
 )

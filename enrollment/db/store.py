@@ -61,6 +61,10 @@ class Store:
         """
         return replace(self, _preconditions=[check])
 
+    def at(self, door: str) -> Self:
+        """The same store, whose events go into the log of another door."""
+        return replace(self, door=door)
+
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
         with self.database.transaction(BEGIN_READING) as db:

@@ -36,6 +36,18 @@ class Kind(StrEnum):
     STARTED = auto()
     STOPPED = auto()
     RELOADED = auto()
+    DURESS = auto()
+    PIN_GUESSING = auto()
+    DOOR_REGISTERED = auto()  # a kiosk has taken the door's name
+    DOOR_SILENT = auto()
+    DOOR_BACK = auto()
+    ORDER_EXPIRED = auto()
+    ORDER_FORGED = auto()
+    UNLOCKED = auto()  # on purpose, and for longer than a pulse
+    RELOCKED = auto()
+    PUNCHED_IN = auto()
+    PUNCHED_OUT = auto()
+    PUNCHED = auto()  # at a station that was given no direction
 
 
 class Action(StrEnum):
@@ -60,6 +72,11 @@ class Action(StrEnum):
     RULES_CHANGED = auto()
     LOCKDOWN_ON = auto()
     LOCKDOWN_OFF = auto()
+    ORDER_SENT = auto()
+    UNLOCK_HOURS_SET = auto()
+    DOOR_FORGOTTEN = auto()
+    ALARM_ACKNOWLEDGED = auto()
+    ATTENDANCE_EXPORTED = auto()
     STAFF_ADDED = auto()
     STAFF_RESET = auto()
     STAFF_REMOVED = auto()
@@ -88,6 +105,13 @@ class Reason(StrEnum):
     PIN = "PIN"
     OPENED_BY_STAFF = "opened by staff"
     EXIT_BUTTON = "exit button"
+    EXIT_HANDLE = "from inside"
+
+    # Why a door was unlocked on purpose, and why that ended, if not by a lockdown or a fault.
+    BY_STAFF = "by staff"
+    UNLOCK_HOURS = "unlock hours"
+    TIME_UP = "time was up"
+    KIOSK_STOPPED = "kiosk stopped"
 
     # The rule that barred a known person.
     LOCKDOWN = "lockdown"
@@ -128,6 +152,7 @@ class Reason(StrEnum):
     RELAY = "relay"
     STORE = "store"
     LOG = "log"
+    NAME = "name"
     TOO_SLOW = "decided too late"
 
     # Which rule staff changed.

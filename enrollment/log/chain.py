@@ -16,6 +16,7 @@ from sqlalchemy import Connection, func, select
 
 from enrollment.crypto.keys import DataKey
 from enrollment.db.schema import chains, events, microseconds, site
+from enrollment.log.alarming import raise_alarms
 from enrollment.text import MAX_NOTE_LENGTH, printable
 
 SIGNED_COLUMNS = ("door", "sequence", "attempt", "kind", "actor", "person", "other", "score", "reason")
@@ -61,6 +62,7 @@ def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry])
         previous = link(key, door, sequence, row["signature"])
         rows.append(row)
     db.execute(events.insert(), rows)
+    raise_alarms(db, rows)
     db.execute(chains.update().where(chains.c.door == door).values(sequence=sequence, link=previous))
 
 

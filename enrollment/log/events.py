@@ -153,11 +153,20 @@ def _page(
         query = query.where(tuple_(*order) > max(lower))
     if upper:
         query = query.where(tuple_(*order) < min(upper))
-    if wanted.door:
-        query = query.where(_unindexed(events.c.door) == printable(wanted.door))
+    if wanted.door:  # one person has fewer events than one door
+        door = unindexed(events.c.door) if wanted.person else events.c.door
+        query = query.where(door == printable(wanted.door))
     found = {row.id: row for walk in _index_walks(wanted) for row in tx.db.execute(query.where(walk))}
     rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=not oldest_first)[:limit]
+    return _labelled(tx, rows)
 
+
+def with_ids(tx: Transaction, ids: Sequence[int]) -> dict[int, LoggedEvent]:
+    rows = tx.db.execute(select(events).where(events.c.id.in_(ids))).all()
+    return {event.id: event for event in _labelled(tx, rows)}
+
+
+def _labelled(tx: Transaction, rows: Sequence[Row[Any]]) -> list[LoggedEvent]:
     keys = {key for row in rows for key in (row.person, row.other) if key}
     roster = select(people.c.key, people.c.id, people.c.name).where(people.c.key.in_(keys))
     labels: dict[str | None, tuple[str | None, str | None]] = {None: (None, None)}
@@ -176,14 +185,14 @@ def _index_walks(wanted: Filter) -> list[ColumnElement[bool]]:
     """Conditions that each follow one index in order of time. Joined by OR, they would sort the whole log."""
     kinds = [printable(kind) for kind in wanted.kinds]
     if wanted.person:
-        of_kind = _unindexed(events.c.kind).in_(kinds) if kinds else true()
+        of_kind = unindexed(events.c.kind).in_(kinds) if kinds else true()
         return [
             (column == printable(wanted.person)) & of_kind for column in (events.c.person, events.c.other)
         ]
     return [events.c.kind == kind for kind in kinds] or [true()]
 
 
-def _unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
+def unindexed(column: ColumnElement[str]) -> ColumnElement[str]:
     """Keeps the query planner from choosing this column's index over a better one."""
     return column.concat("")
 

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from enrollment.access import clock
+from enrollment.access import clock, doors
 from enrollment.biometrics import hands
+from enrollment.db import schema
 from enrollment.db.database import BEGIN_WRITING
 from enrollment.db.store import open_store
 from enrollment.log import events
@@ -72,3 +73,9 @@ def site_bytes(folder):
     """Read by another process: closing a file here would drop the locks that SQLite holds on it."""
     files = [file for file in folder.rglob("*") if file.is_file()]
     return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
+
+
+def fall_silent(store, door):
+    """As if the door's last report were an hour old."""
+    with store.writing() as tx:
+        tx.db.execute(schema.doors.update().where(doors.named(door)).values(seen=tx.now - timedelta(hours=1)))

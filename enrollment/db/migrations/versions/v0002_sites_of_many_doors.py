@@ -18,6 +18,8 @@ def upgrade() -> None:
     _handed_key()
     _retention_periods()
     _tokens()
+    _doors()
+    _alarms()
 
 
 def _everyone() -> None:
@@ -108,3 +110,52 @@ def _tokens() -> None:
         sa.PrimaryKeyConstraint("name", name="tokens_pk"),
         sa.UniqueConstraint("hash", name="tokens_hash_uq"),
     )
+
+
+def _doors() -> None:
+    op.create_table(
+        "doors",
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kiosk", sa.Text()),
+        sa.Column("ticket", sa.Text(), nullable=False),
+        sa.Column("seen", sa.BigInteger(), nullable=False),
+        sa.Column("missed", sa.Boolean(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("unlock_hours", sa.Text()),
+        sa.Column("unlock_signature", sa.LargeBinary()),
+        sa.Column("ended_period", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("folded_name", name="doors_pk"),
+    )
+    op.create_table(
+        "orders",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("door", sa.Text(), nullable=False),
+        sa.Column("sent", sa.BigInteger(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary()),
+        sa.Column("receipt", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("id", name="orders_pk"),
+    )
+    op.create_index("events_door_ix", "events", ["door", "time", "id"])
+    op.create_index("events_door_kind_ix", "events", ["door", "kind", "time", "id"])
+
+
+def _alarms() -> None:
+    op.create_table(
+        "alarms",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), autoincrement=False),
+        sa.Column("door", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("event", sa.BigInteger(), nullable=False),
+        sa.Column("first", sa.BigInteger(), nullable=False),
+        sa.Column("latest", sa.BigInteger(), nullable=False),
+        sa.Column("times", sa.Integer(), nullable=False),
+        sa.Column("acknowledged", sa.BigInteger()),
+        sa.Column("acknowledged_by", sa.Text()),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("untold", sa.Boolean(), nullable=False),
+        sa.Column("next_try", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("number", name="alarms_pk"),
+    )
+    op.create_index("alarms_untold_ix", "alarms", ["untold"])
+    op.create_index("alarms_acknowledged_ix", "alarms", ["acknowledged", "door", "kind"])
