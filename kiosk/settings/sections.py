@@ -20,7 +20,7 @@ from drivers.catalogue import OUTPUTS, SCANNERS
 from drivers.outputs.settings import OutputSettings
 from drivers.scanners.settings import ScannerSettings
 from kiosk.settings.drivers import Drivers, by_driver, keys
-from kiosk.settings.values import ANY_CASE, Address, File, Line, Listen, Threshold, beside_file
+from kiosk.settings.values import ANY_CASE, Address, File, Line, Listen, Threshold, Url, beside_file
 
 CENTURY_DAYS = 36_500
 SQLITE = "sqlite:///"
@@ -45,6 +45,7 @@ class Section(BaseModel):
 class SiteSettings(Section):
     timezone: Line = ""
     consent_notice: str = Field(default=CONSENT_NOTICE, pattern=r"\S", max_length=20_000)
+    longest_shift_hours: float = Field(default=20, ge=1, le=72)
 
     @field_validator("timezone")
     @classmethod
@@ -69,6 +70,8 @@ class DoorSettings(Section):
     mode: Annotated[Literal["hand", "id+hand"], ANY_CASE] = "hand"
     unlock_seconds: float = Field(default=3, ge=0.1, le=60)
     held_open_seconds: float = Field(default=30, ge=0.1, le=3600)
+    exit_handle: bool = False
+    direction: Annotated[Literal["in", "out"] | None, ANY_CASE] = None
 
 
 class MatchingSettings(Section):
@@ -129,6 +132,11 @@ class MqttSettings(Section):
     discovery_prefix: Line = Field(default="homeassistant", pattern=r"^[^#+$]*$")
 
 
+class AlertSettings(Section):
+    webhook: Url | None = Field(default=None, repr=False)  # such addresses hold a secret
+    heartbeat: Url | None = Field(default=None, repr=False)
+
+
 class Settings(Section):
     site: SiteSettings = SiteSettings()
     scanner: Annotated[ScannerSettings, by_driver(SCANNERS)] = Field(default={})  # type: ignore[assignment]
@@ -139,6 +147,7 @@ class Settings(Section):
     web: WebSettings = WebSettings()
     retention: RetentionSettings = RetentionSettings()
     mqtt: MqttSettings = MqttSettings()
+    alerts: AlertSettings = AlertSettings()
 
     @model_validator(mode="after")
     def _trigger_is_wired(self) -> Self:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+URL = re.compile(r"[!-~]{1,2000}")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ def beside_file(path: str | Path, info: ValidationInfo) -> Path:
     return Path(info.context or "", path)
 
 
+def _url(text: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(text)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and URL.fullmatch(text):
+            return text
+    raise ValueError('should be a web address without spaces, such as "https://example.org/hook"')
+
+
 def _threshold(value: object) -> Literal["eer"] | float:
     if str(value).lower() == "eer":
         return "eer"
@@ -57,3 +67,4 @@ Line = Annotated[str, Field(max_length=500), AfterValidator(_printable)]
 File = Annotated[Path, PlainValidator(beside_file)]
 Listen = Annotated[Address, PlainValidator(_address)]
 Threshold = Annotated[Literal["eer"] | float, PlainValidator(_threshold)]
+Url = Annotated[str, AfterValidator(_url)]
