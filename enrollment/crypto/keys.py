@@ -6,6 +6,7 @@ The database holds the data key, wrapped. Every key that encrypts or signs is de
 
 import hmac
 import json
+import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from enrollment.errors import Damaged, SiteError
 KEY_BYTES = 32
 NONCE_BYTES = 12
 KEY_FILE_HEADING = "# hand-kiosk site key, newest first. Keep a copy away from this computer.\n"
+
+logger = logging.getLogger(__name__)
 
 Context = str | int | float | bytes | None
 
@@ -93,3 +96,18 @@ def unwrap(wrapped: bytes, key_file: Path, what: str) -> DataKey:
         f"{key_file} is the wrong key for this {what}. Use the site's recovery copy, "
         "or the newest key file if the key was rotated."
     )
+
+
+def hand_over(site_key: DataKey, data_key: DataKey) -> bytes:
+    """A new site key, for the running doors. It opens only the data key, which they hold already."""
+    return data_key.seal(site_key.secret, "site key")
+
+
+def take_over(handed: bytes, data_key: DataKey, key_file: Path) -> None:
+    """Put a key from a rotation elsewhere into this computer's file. The door goes on even if that fails."""
+    try:
+        new, known = DataKey(data_key.unseal(handed, "site key")), read_key_file(key_file)
+        if new not in known:
+            write_key_file(key_file, [new, *known])
+    except (Damaged, SiteError) as error:
+        logger.warning("The key was rotated. Copy the newest key file to %s. %s", key_file, error)

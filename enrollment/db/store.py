@@ -23,7 +23,7 @@ from enrollment.log.actions import Action
 DEFAULT_DOOR = "main"
 EVERYONE = "Everyone"  # a new site's one group: every door at any hour
 SCRUB_PATIENCE_SECONDS = 10.0
-SITE_AND_SCHEMA = text("SELECT id, version_num FROM site, alembic_version")
+SITE_AND_SCHEMA = text("SELECT id, wrapped_key, version_num FROM site, alembic_version")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Transaction:
     data_key: DataKey
     now: datetime
     actor: str | None = None
+    door: str = DEFAULT_DOOR
     entries: list[chain.LogEntry] = field(default_factory=list)
 
     def log(self, kind: str, **details: Any) -> None:
@@ -52,6 +53,7 @@ class Store:
     door: str = DEFAULT_DOOR
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     _data_keys: dict[str, DataKey] = field(default_factory=dict)
+    _wrappings_seen: set[bytes] = field(default_factory=set)  # a new one means that the key was rotated
     _preconditions: list[Callable[[], None]] = field(default_factory=list)
 
     def provided(self, check: Callable[[], None]) -> Self:
@@ -68,14 +70,14 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
         with self.database.transaction(BEGIN_READING) as db:
-            yield Transaction(db, self._data_key(db), self.now())
+            yield Transaction(db, self._data_key(db), self.now(), door=self.door)
 
     @contextmanager
     def writing(self, actor: str | None = None) -> Iterator[Transaction]:
         with self.database.transaction(BEGIN_WRITING) as db:
             while self._preconditions:
                 self._preconditions.pop()()
-            tx = Transaction(db, self._data_key(db), self.now(), actor)
+            tx = Transaction(db, self._data_key(db), self.now(), actor, self.door)
             yield tx
             if tx.entries:
                 chain.append(db, tx.data_key, self.door, tx.entries)
@@ -91,12 +93,14 @@ class Store:
 
     def _data_key(self, db: Connection) -> DataKey:
         """Looked up for each transaction: a restore or an upgrade may have happened under a running door."""
-        site_id, version = db.execute(SITE_AND_SCHEMA).first() or (None, None)
+        site_id, wrapped, version = db.execute(SITE_AND_SCHEMA).first() or (None, b"", None)
         if site_id is None or version != SCHEMA_VERSION:
             raise SiteError("The database was upgraded or emptied. Upgrade hand-kiosk here, or restore it.")
         if site_id not in self._data_keys:
-            wrapped = db.execute(select(site.c.wrapped_key)).scalar_one()
             self._data_keys[site_id] = keys.unwrap(wrapped, self.key_file, "database")
+        elif wrapped not in self._wrappings_seen and (handed := db.scalar(select(site.c.handed_key))):
+            keys.take_over(handed, self._data_keys[site_id], self.key_file)
+        self._wrappings_seen.add(wrapped)
         return self._data_keys[site_id]
 
 
@@ -159,7 +163,8 @@ def rotate_key(store: Store, actor: str) -> None:
     with store.writing(actor) as tx:
         new = DataKey()
         keys.write_key_file(store.key_file, [new, *keys.read_key_file(store.key_file)])
-        tx.db.execute(site.update().values(wrapped_key=keys.wrap(tx.data_key, new), scrub_due=True))
+        wrapped, handed = keys.wrap(tx.data_key, new), keys.hand_over(new, tx.data_key)
+        tx.db.execute(site.update().values(wrapped_key=wrapped, handed_key=handed, scrub_due=True))
         tx.next_revision()
         tx.log(Action.KEY_ROTATED)
     scrub(store)

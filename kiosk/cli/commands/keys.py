@@ -18,4 +18,4 @@ def rotate(context: typer.Context) -> None:
     typer.echo(f"The key is rotated. Make a new recovery copy of {store.key_file} now:")
     typer.echo("the old copy opens neither the database nor new backups. The new file opens old backups too.")
     if store.database.file is None:
-        typer.echo("Copy it to every other door and desk before they next start.")
+        typer.echo("Running doors and desks take it over by themselves. Copy it to any that is switched off.")
