@@ -6,7 +6,7 @@ from datetime import date, datetime, tzinfo
 
 from sqlalchemy import select
 
-from enrollment.access import groups, schedules
+from enrollment.access import clock, groups, schedules
 from enrollment.access.clock import ClockState
 from enrollment.access.groups import Group
 from enrollment.access.schedules import Period
@@ -45,7 +45,7 @@ class Access:
 
 def read(store: Store, key: str) -> Access:
     with store.reading() as tx:
-        lockdown, trusted = tx.db.execute(select(schema.site.c.lockdown, schema.site.c.trusted_time)).one()
+        lockdown = tx.db.execute(select(schema.site.c.lockdown)).scalar_one()
         person = next(iter(people.load(tx, schema.people.c.key == key)), None)
         theirs = groups.load(tx, schema.groups.c.name.in_(person.groups)) if person and person.groups else []
         periods, holidays = {}, frozenset[date]()
@@ -53,4 +53,4 @@ def read(store: Store, key: str) -> Access:
             rows = tx.db.execute(select(schema.schedules).where(schema.schedules.c.name.in_(names)))
             periods = {name: schedules.parse(hours) for name, hours in rows}
             holidays = frozenset(tx.db.scalars(select(schema.holidays.c.day)))
-        return Access(lockdown, ClockState(tx.now, trusted), person, tuple(theirs), periods, holidays)
+        return Access(lockdown, clock.state(tx), person, tuple(theirs), periods, holidays)

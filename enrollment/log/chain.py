@@ -15,12 +15,12 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from enrollment.crypto.keys import DataKey
-from enrollment.db.schema import chains, events, microseconds, site
+from enrollment.db.schema import EPOCH, chains, events, microseconds, site
 from enrollment.log.alarming import raise_alarms
 from enrollment.text import MAX_NOTE_LENGTH, printable
 
 SIGNED_COLUMNS = ("door", "sequence", "attempt", "kind", "actor", "person", "other", "score", "reason")
-LATER_COLUMNS = ("detail",)
+LATER_COLUMNS = ("detail", "change")
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,12 @@ class LogEntry:
     reason: str | None = None  # a code from the catalogue
     detail: str = ""  # the program's own particulars, never a name or an ID
     note: str = ""  # anything that somebody typed: encrypted, and redacted by erasure
+    change: str | None = None  # old and new values; see `changes`
 
 
 def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry]) -> None:
-    head = db.execute(select(chains.c.sequence, chains.c.link).where(chains.c.door == door)).first()
-    sequence, previous = head or _start(db, key, door)
+    head = select(chains.c.sequence, chains.c.link, chains.c.latest).where(chains.c.door == door)
+    sequence, previous, latest = db.execute(head).first() or (0, _start(db, key, door), None)
     # If a head was wound back, logging goes on past the events that are there, and verification tells.
     newest = select(func.max(events.c.sequence)).where(events.c.door == door).scalar_subquery()
     last_id, last_sequence = db.execute(select(func.max(events.c.id), newest)).one()
@@ -63,7 +64,9 @@ def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry])
         rows.append(row)
     db.execute(events.insert(), rows)
     raise_alarms(db, rows)
-    db.execute(chains.update().where(chains.c.door == door).values(sequence=sequence, link=previous))
+    latest = max(latest or EPOCH, *(entry.time for entry in entries))
+    moved = chains.update().where(chains.c.door == door)
+    db.execute(moved.values(sequence=sequence, link=previous, latest=latest))
 
 
 def signature(key: DataKey, previous_link: bytes, event: Mapping[Any, Any]) -> bytes:
@@ -91,14 +94,14 @@ def read_note(key: DataKey, sealed: bytes | None, door: str, sequence: int) -> s
     return "" if sealed is None else key.unseal(sealed, "note", door, sequence).decode()
 
 
-def _start(db: Connection, key: DataKey, door: str) -> tuple[int, bytes]:
+def _start(db: Connection, key: DataKey, door: str) -> bytes:
     intact = db.scalar(select(site.c.chains_signature)) == chains_signature(db, key)
     origin = os.urandom(16)
     first_link = link(key, door, 0, origin)
     db.execute(chains.insert().values(door=door, origin=origin, sequence=0, link=first_link))
     if intact:
         db.execute(site.update().values(chains_signature=chains_signature(db, key)))
-    return 0, first_link
+    return first_link
 
 
 def _one_line(text: str) -> str:

@@ -20,7 +20,7 @@ def refusal(access: Access, door: str, zone: tzinfo) -> Reason | None:
         return Reason.CLOCK_WRONG
     if person.valid_from and now < person.valid_from:
         return Reason.NOT_YET_VALID
-    if person.valid_until and now >= person.valid_until:
+    if person.valid_until and access.clock.latest >= person.valid_until:
         return Reason.EXPIRED
     if not access.permits(door, now, zone):
         return Reason.OUTSIDE_HOURS

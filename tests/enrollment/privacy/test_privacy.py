@@ -157,7 +157,7 @@ def test_retention_does_not_carry_off_an_event_that_was_backdated(store):
 
 
 @pytest.mark.parametrize("days", [4000, -21000])
-def test_a_clock_that_jumped_destroys_nothing_and_leaves_no_trace(store, days):
+def test_a_clock_that_jumped_destroys_nothing(store, days):
     person = enroll(store, "1")
     jump(store, days=days)
     assert clock.tick(store, 0).behind is (days < 0)  # as at a start after being switched off
@@ -165,7 +165,8 @@ def test_a_clock_that_jumped_destroys_nothing_and_leaves_no_trace(store, days):
     events.record(store, "granted", person=person.key)
     assert "clock" in retention.run(store, POLICY).paused
     jump(store, days=-days)
-    assert clock.tick(store, 86400).problem is None
+    assert clock.tick(store, 86400).behind is (days > 0)  # by the log, until someone confirms it
+    clock.confirm(store, ACTOR)
     assert retention.run(store, POLICY) == Result()
     live_through(store, days=101)
     events.record(store, "later")
