@@ -1,4 +1,4 @@
-"""Enrolled hands: for each scan, the kept image and its template, both opaque bytes and both encrypted."""
+"""Enrolled hands: for each scan, the reference image and its template, as opaque, encrypted bytes."""
 
 import logging
 import os
@@ -58,11 +58,14 @@ def enroll(
     *,
     consent: str,
     name: str | None = None,
+    groups: Sequence[str] = (),
     replace: bool = False,
+    add: bool = False,
     if_revision: int | None = None,
 ) -> Person:
     """Store one hand, and its owner too if the ID is new. `consent` is the notice that they agreed to.
 
+    `groups` are a new owner's. The scans may `replace` those of an enrolled hand, or `add` to them.
     `if_revision` is the revision against which the caller ruled out duplicates.
     """
     if side not in SIDES or not new_scans:
@@ -70,8 +73,8 @@ def enroll(
     with store.writing(actor) as tx:
         if if_revision is not None and _changed_since(tx, if_revision):
             raise Conflict("Another hand was enrolled or removed just now. Try again.")
-        person = people.with_id(tx, id) or people.create(tx, id, {})
-        if side in person.hands and not replace:
+        person = people.with_id(tx, id) or people.create(tx, id, {"groups": groups})
+        if side in person.hands and not (replace or add):
             raise Refused(
                 f"The {side} hand of {person.id!r} is already enrolled. Replace it to enrol it anew."
             )
@@ -80,7 +83,8 @@ def enroll(
             named = people.revised(person, {"name": name}, people.group_names(tx))
             tx.db.execute(schema.people.update().where(owner).values(people.columns(named)))
         record_consent(tx, person.key, consent)
-        replaced = tx.db.execute(scans.delete().where(scans.c.person == person.key, scans.c.side == side))
+        if replace:
+            tx.db.execute(scans.delete().where(scans.c.person == person.key, scans.c.side == side))
         key = _owner_key(
             tx, person.key, tx.db.execute(select(schema.people.c.salt).where(owner)).scalar_one()
         )
@@ -97,13 +101,20 @@ def enroll(
                 )
             )
         mark_changed(tx, [person.key])
-        tx.log(Action.ENROLLED, person=person.key, reason=f"{side} hand{', anew' * bool(replaced.rowcount)}")
+        how = "" if side not in person.hands else ", anew" if replace else ", more scans"
+        tx.log(Action.ENROLLED, person=person.key, detail=f"{side} hand{how}")
         return people.require(tx, person.key)
 
 
 def revision(store: Store) -> int:
     with store.reading() as tx:
         return int(tx.db.execute(select(site.c.revision)).scalar_one())
+
+
+def destroyed_since(store: Store, person: str, since: int) -> bool:
+    with store.reading() as tx:
+        last = tx.db.scalar(select(hand_changes.c.destroyed).where(hand_changes.c.person == person))
+    return bool(last and last > since)
 
 
 def changes(store: Store, since: int) -> Changes:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,34 +14,39 @@ from drivers.errors import DeviceError
 from drivers.scanners.images import SUFFIXES
 from drivers.scanners.scanner import NATIVE_DPI, Scan, Scanner
 from drivers.scanners.settings import ScannerSettings
-from enrollment.access import groups
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.people import people
-from enrollment.text import MAX_ID_LENGTH, checked, printable
+from enrollment.text import printable
 from kiosk.cli import site
 from kiosk.daemon import control
 from kiosk.daemon.messages import BorrowScanner, Picture, ScanHand
 from kiosk.door.capture.lease import WAIT_SECONDS
-from kiosk.recognition.placement import Sample, examine, scan_file, scan_glass, use_one_thread
+from kiosk.recognition.placement import Placement, examine, scan_file, scan_glass
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
-from kiosk.workflows import enrolling
-from kiosk.workflows.enrolling import MAX_SAMPLES, PLACEMENTS
+from kiosk.workflows import enrollee, enrolling
+from kiosk.workflows.confirmation import Unconfirmed
+from kiosk.workflows.enrollee import Enrollee, Purpose
+from kiosk.workflows.enrolling import MAX_SCANS, PLACEMENTS, Enrolment
+from kiosk.workflows.guided_enrolment import GuidedEnrolment, Stage
 
-MAX_TRIES = 8  # at the scanner, to get three that agree
+MAX_TRIES = 8  # at the scanner; then the hand is saved with the placements that there are
 
 
+@dataclass
 class Enroller:
-    def __init__(self, store: Store, settings: Settings, *, replace: bool, dpi: float | None) -> None:
-        use_one_thread()
-        self.enrolled = self.refused = 0
-        self._store = store
-        self._settings = settings
-        self._replace = replace
-        self._dpi = dpi
-        self._recognizer = Recognizer.load(store, settings.matching)
+    store: Store
+    settings: Settings
+    recognizer: Recognizer
+    purpose: Purpose
+    name: str | None
+    groups: Sequence[str]
+    dpi: float | None
+    yes: bool
+    enrolled: int = 0
+    refused: int = 0
 
     def from_folder(self, folder: Path) -> None:
         if not (subfolders := [path for path in _visible(folder) if path.is_dir()]):
@@ -50,81 +57,110 @@ class Enroller:
             )
         typer.echo(f"Enrolled {self.enrolled}, refused {self.refused}.")
 
-    def from_files(self, id: str, files: Sequence[Path], name: str | None = None) -> None:
-        if not 0 < len(files) <= MAX_SAMPLES:
-            return self._refuse(id, f"Found {len(files)} image files; give 1 to {MAX_SAMPLES}.")
-        if refusal := self._lacks_groups(id):
-            return self._refuse(id, refusal)
-        samples = {}
-        for file in files:
-            reading = examine(scan_file(file, self._dpi)).reading
-            if isinstance(reading, Retry):
-                _warn(f"{file}: left out. {reading.message}")
-            else:
-                samples[str(file)] = reading
-        return self._enroll(id, samples, name)
-
-    def from_scanner(self, id: str, config: Path, name: str | None) -> None:
-        if refusal := self._lacks_groups(checked(id, "ID", MAX_ID_LENGTH)):
-            raise Refused(refusal)
-        samples: dict[str, Sample] = {}
-        with _scanner(config, self._settings.scanner) as scan:
-            for number in range(1, MAX_TRIES + 1):
-                _invite(f"Scan {number}: lift the hand, and lay it flat with the fingers spread.")
-                reading = examine(scan()).reading
+    def from_files(self, id: str, files: Sequence[Path]) -> None:
+        with self._counting_refusal(id):
+            if not 0 < len(files) <= MAX_SCANS:
+                raise Refused(f"Found {len(files)} image files; give 1 to {MAX_SCANS}.")
+            who, usable, samples = self._enrollee(id), [], []
+            for file in files:
+                reading = examine(scan_file(file, self.dpi)).reading
                 if isinstance(reading, Retry):
-                    _warn(reading.message)
-                    continue
-                samples[f"Scan {number}"] = reading
-                review = enrolling.review(self._store, self._recognizer, id, list(samples.values()))
-                if review.duplicate_of or len(review.kept) == PLACEMENTS:
-                    break
-            self._enroll(id, samples, name)
-
-    def _lacks_groups(self, id: str) -> str | None:
-        """A newcomer would be in no group, so a new ID is most likely a mistyped one."""
-        if people.find(self._store, id) or groups.for_newcomers(g.name for g in groups.groups(self._store)):
-            return None
-        return "This ID is new, and the site has groups. First run `hand-kiosk people add ID --group NAME`."
-
-    def _enroll(self, id: str, samples: dict[str, Sample], name: str | None) -> None:
-        self._recognizer = self._recognizer.caught_up(self._store)
-        try:
+                    _warn(f"{file}: left out. {reading.message}")
+                else:
+                    usable.append(file)
+                    samples.append(reading)
             done = enrolling.enroll(
-                self._store,
-                self._recognizer,
-                site.actor(),
-                id,
-                list(samples.values()),
-                consent=self._settings.site.consent_notice,
-                name=name,
-                replace=self._replace,
+                self.store, self._current(), site.actor(), who, samples, self._confirm, rename=self.name
             )
-        except Refused as refusal:
-            self._refuse(id, str(refusal))
-            return
-        for index, reason in done.review.dropped.items():
-            _warn(f"{list(samples)[index]}: left out. {reason}")
-        count = len(done.review.kept)
-        typer.echo(f"{done.person.id}: enrolled the {done.side} hand, from {count} scan{'s' * (count > 1)}.")
+            for number, reason in sorted(done.review.dropped.items()):
+                _warn(f"{usable[number]}: left out. {reason}")
+            self._report(done)
+
+    def from_scanner(self, id: str, config: Path) -> None:
+        with self._counting_refusal(id):
+            by_id = self.settings.door.mode == "id+hand"
+            guided = GuidedEnrolment(
+                self.store, self._current, site.actor(), self._enrollee(id), by_id, self.name
+            )
+            with _scanner(config, self.settings.scanner) as scan:
+                self._report(self._placements(guided, scan))
+                self._trial(guided, scan)
+
+    def _placements(self, guided: GuidedEnrolment, scan: Callable[[], Placement]) -> Enrolment:
+        for _ in range(MAX_TRIES):
+            weak = "The hand is weak, so it takes more. " * (guided.needed > PLACEMENTS)
+            step = f"Placement {len(guided.review.kept) + 1} of {guided.needed}"
+            _invite(f"{weak}{step}: lift the hand, and lay it flat with the fingers spread.")
+            guided.advance(scan, self._confirm)
+            if guided.saved:
+                return guided.saved
+            if guided.review.duplicate_of:
+                raise Refused(guided.review.refusal)
+            if guided.latest and guided.latest.advice:
+                _warn(guided.latest.advice)
+        return guided.save(self._confirm)
+
+    def _trial(self, guided: GuidedEnrolment, scan: Callable[[], Placement]) -> None:
+        """The hand is saved by now, so nothing here is a refusal."""
+        _invite("Now a trial: lift the hand, and lay it down as if to enter.")
+        try:
+            guided.advance(scan, self._confirm)
+        except (Refused, DeviceError, control.ControlError) as error:
+            _warn(f"There was no trial. {error}")
+        if guided.stage is Stage.DONE:
+            typer.echo("Recognised.")
+        elif guided.trial:
+            _warn(f"The trial did not pass. {guided.trial.advice}")
+
+    def _enrollee(self, id: str) -> Enrollee:
+        notice, person = self.settings.site.consent_notice, people.find(self.store, id)
+        if person is None and self.purpose is not Purpose.ADD:
+            return enrollee.newcomer(self.store, site.actor(), id, notice, self.name or "", self.groups)
+        return enrollee.known(
+            self.store, site.actor(), people.by_id(self.store, id).key, notice, self.purpose
+        )
+
+    def _current(self) -> Recognizer:
+        self.recognizer = self.recognizer.caught_up(self.store)
+        return self.recognizer
+
+    def _confirm(self, warning: str) -> None:
+        if not self.yes and not (site.at_keyboard() and typer.confirm(f"{printable(warning)} Go ahead?")):
+            raise Unconfirmed(f"{warning} To go ahead without being asked, add --yes.")
+
+    def _report(self, done: Enrolment) -> None:
+        id, count = done.person.id, len(done.review.kept)
+        scans = f"{count} scan{'s' * (count > 1)}"
+        if self.purpose is Purpose.ADD:
+            typer.echo(f"{id}: added {scans} to the {done.side} hand.")
+        else:
+            typer.echo(f"{id}: enrolled the {done.side} hand, from {scans}.")
+        if done.warning:
+            _warn(f"{id}: {done.warning}")
+        if not done.person.groups:
+            _warn(f"{id}: They are in no group, so no door opens.")
         self.enrolled += 1
 
-    def _refuse(self, id: str, reason: str) -> None:
-        _warn(f"{id}: refused. {reason}")
-        self.refused += 1
+    @contextmanager
+    def _counting_refusal(self, id: str) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            _warn(f"{id}: refused. {refusal}")
+            self.refused += 1
 
 
 @contextmanager
-def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], Scan | Retry]]:
+def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], Placement]]:
     """Borrowed from the running daemon, or else opened here."""
     with control.connection(config, WAIT_SECONDS + 4 * settings.deadline_seconds) as daemon:
         if daemon:
             daemon.ask(BorrowScanner())
-            yield lambda: _unpack(daemon.ask(ScanHand()))
+            yield lambda: examine(_unpack(daemon.ask(ScanHand())))
             return
     try:
         with closing(settings.make()) as scanner:
-            yield lambda: _scan_here(scanner, settings)
+            yield partial(_scan_here, scanner, settings)
     except DeviceError as error:
         site.fail(str(error))
 
@@ -135,11 +171,11 @@ def _unpack(reply: Picture | Retry) -> Scan | Retry:
     return Scan(np.frombuffer(reply.pixels, np.uint8).reshape(reply.shape), NATIVE_DPI)
 
 
-def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Scan | Retry:
+def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Placement:
     give_up = time.monotonic() + WAIT_SECONDS
     while not scanner.open().on_demand and not scanner.pressed() and time.monotonic() < give_up:
         time.sleep(settings.poll_seconds)
-    return scan_glass(scanner)
+    return examine(scan_glass(scanner))
 
 
 def _invite(prompt: str) -> None:

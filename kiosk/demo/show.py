@@ -19,6 +19,7 @@ from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.door.events import Event, Timing
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings, WebSettings
+from kiosk.workflows.enrollee import newcomer
 from kiosk.workflows.enrolling import PLACEMENTS, enroll
 
 PATIENCE_SECONDS = 30.0  # for any one step, on a small and busy computer
@@ -86,7 +87,8 @@ def _enrol_members(settings: Settings, store: Store) -> None:
     recognizer = Recognizer.load(store, settings.matching)
     for id, name in MEMBERS.items():
         samples = [sample(int(id), placement) for placement in range(PLACEMENTS)]
-        enroll(store, recognizer, ACTOR, id, samples, consent=settings.site.consent_notice, name=name)
+        member = newcomer(store, ACTOR, id, settings.site.consent_notice, name)
+        enroll(store, recognizer, ACTOR, member, samples)
 
 
 def _free_port() -> int:

@@ -1,18 +1,25 @@
-"""Before scans are enrolled: are they one hand, and nobody else's?"""
+"""Before scans are enrolled: are they one hand, laid down anew each time, and nobody else's?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
+from statistics import median
 
-from kiosk.matching.gallery import Gallery
+import numpy as np
+
+from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.identification import same_hand
 from kiosk.matching.template import Template
 from kiosk.matching.threshold import TAILS
+from kiosk.vision.hand import Hand
 
 ODD_ONE_OUT = "It does not match the other scans."
 OTHER_SIDE = "It shows the other hand, which is enrolled separately."
 NO_MAJORITY = "The scans do not show one and the same hand. Scan that hand again."
 BOTH_SIDES = "The scans show a left and a right hand. Enrol one hand at a time."
+
+PALM_ENDS = np.array([0, 1j])  # in the palm's frame: the finger roots, and about 70 mm towards the wrist
+UNMOVED = 1.0  # px. Nobody lifts a hand and lays it down again within half a millimetre.
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,29 @@ def vet(templates: Sequence[Template], owner: str | None, gallery: Gallery, thre
             if score >= threshold:
                 return Vetting(kept, dropped, duplicate_of=rival)
     return Vetting(kept, dropped)
+
+
+def same_placement(one: Hand, other: Hand) -> bool:
+    """One file twice, or a hand that was not lifted. It tells nothing of how the hand varies."""
+    moved = one.skeleton.frame.to_scan(PALM_ENDS) - other.skeleton.frame.to_scan(PALM_ENDS)
+    return one.side == other.side and bool(np.abs(moved).max() < UNMOVED)
+
+
+def repeats(hands: Sequence[Hand]) -> set[int]:
+    pairs = combinations(range(len(hands)), 2)
+    return {later for earlier, later in pairs if same_placement(hands[earlier], hands[later])}
+
+
+def linked(templates: Sequence[Template], others: Sequence[Template]) -> bool:
+    """Whether two sets of scans, each of one hand, are of the same."""
+    return any(same_hand(one, other) for one, other in product(templates, others))
+
+
+def agreement(templates: Sequence[Template], gallery: Gallery) -> float:
+    """The typical score of one of a hand's scans, by this gallery's matcher, if the others were enrolled."""
+    entries = [GalleryEntry("", template) for template in templates]
+    own = Gallery(entries, gallery.matcher, gallery.basis)
+    return median(float(np.delete(own.compare(it), number).max()) for number, it in enumerate(templates))
 
 
 def _group(templates: Sequence[Template]) -> set[frozenset[int]]:

@@ -7,12 +7,14 @@ from fastapi import Depends, Request
 
 from kiosk.door.door import Door
 from kiosk.web.stash import SessionStash
+from kiosk.workflows.enrolment_session import OpenEnrolment
 
 
 @dataclass(frozen=True)
 class WebContext:
     door: Door
     stash: SessionStash = field(default_factory=SessionStash)
+    enrolment: OpenEnrolment = field(default_factory=OpenEnrolment)
 
 
 async def _site(request: Request) -> WebContext:

@@ -30,7 +30,8 @@ from kiosk.door.events import Outcome
 from kiosk.recognition.placement import examine
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.loading import load_settings
-from kiosk.workflows import enrolling
+from kiosk.workflows import enrollee, enrolling
+from kiosk.workflows.enrollee import Purpose
 from tests.support.glass import Glass
 
 COMMAND = [sys.executable, "-c", "from kiosk.cli.main import main; main()"]
@@ -206,10 +207,17 @@ class Site:
     def enroll(self, person, side="right", id=None, **options):
         return self.enroll_samples(id or str(person), [sample(person, n, side) for n in (0, 1)], **options)
 
-    def enroll_samples(self, id, samples, **options):
+    def enroll_samples(self, id, samples, name="", replace=False):
+        """A newcomer gets the groups of anyone who is added without naming one."""
         recognizer = Recognizer.load(self.store, self.settings.matching)
+        if person := people.find(self.store, id):
+            who = enrollee.known(
+                self.store, ACTOR, person.key, "Agreed.", Purpose.REPLACE if replace else Purpose.NEW
+            )
+        else:
+            who = enrollee.Enrollee(None, id, name, (), "Agreed.", 0, Purpose.NEW)
         return enrolling.enroll(
-            self.store, recognizer, ACTOR, id, samples, consent="Agreed.", **options
+            self.store, recognizer, ACTOR, who, samples, lambda _: None, rename=name
         ).person
 
     def add_with_pin(self, id, pin="482913", **details):

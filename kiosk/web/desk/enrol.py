@@ -1,4 +1,6 @@
-"""Guided enrolment: consent, three placements, a trial."""
+"""Guided enrolment, and the list of people who could do with more scans."""
+
+from contextlib import suppress
 
 from fastapi import APIRouter
 from starlette.responses import Response
@@ -7,91 +9,130 @@ from enrollment.access import groups
 from enrollment.errors import NotFound, Refused
 from enrollment.people import consent, people
 from enrollment.people.people import Person
-from enrollment.text import MAX_ID_LENGTH, checked
-from kiosk.web.desk.enrolment_session import EnrolmentSession
+from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
+from kiosk.workflows import enrollee, weak_hands
+from kiosk.workflows.enrollee import Ended, Purpose
 from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment_session import EnrolmentSession
 
 router = APIRouter(prefix="/enrol")
 
 
+class ConsentForm(Fields):
+    person: str = ""  # a key; without one, the next three describe a newcomer
+    id: str = ""
+    name: str = ""
+    groups: list[str] = []  # noqa: RUF012 - pydantic copies it
+    purpose: Purpose = Purpose.NEW
+    agreed: str = ""  # the version of the notice that was shown
+
+
+class StepForm(Fields):
+    enrolment: str = ""  # the token of the enrolment that the page showed
+    saved: str = ""  # the key of the person, if the page showed their hand as saved
+
+
 @router.get("")
-def consent_form(desk: AnyStaff) -> Response:
+def consent_form(desk: AnyStaff, form: Asked[ConsentForm]) -> Response:
     notice = desk.door.settings.site.consent_notice
     return desk.page(
         "enrol_consent.html",
-        person=_chosen(desk),
+        person=people.get(desk.store, form.person) if form.person else None,
+        purpose=form.purpose,
         groups=groups.groups(desk.store),
         consent_notice=notice,
         version=consent.version(notice),
-        unfinished=_sitting(desk),
+        unfinished=desk.site.enrolment.of(desk.session),
     )
 
 
 @router.post("")
 @refusals_on(consent_form)
-def begin(desk: AnyStaff) -> Response:
-    notice, person = desk.door.settings.site.consent_notice, _chosen(desk)
-    if desk.text("agreed") != consent.version(notice):
+def begin(desk: AnyStaff, form: Posted[ConsentForm]) -> Response:
+    notice = desk.door.settings.site.consent_notice
+    if form.agreed != consent.version(notice):
         raise Refused("Nobody is enrolled without consent. Let them read this notice, then tick the box.")
-    sitting = EnrolmentSession(
-        desk.door,
-        desk.actor,
-        key=person.key if person else None,
-        id=person.id if person else checked(desk.text("id"), "ID", MAX_ID_LENGTH),
-        name=person.name if person else checked(desk.text("name"), "name", required=False),
-        groups=desk.texts("groups"),
-        notice=notice,
-        replacing=bool(desk.text("replace")),
-    )
-    sitting.person()  # refuses an ID that is taken, before anyone scans
-    end_sitting(desk)
-    sitting.take_scanner()
-    desk.site.stash.leave(desk.session, sitting)
-    return desk.done("enrol/hand")
+    if form.person:
+        who = enrollee.known(desk.store, desk.actor, form.person, notice, form.purpose)
+    else:
+        who = enrollee.newcomer(desk.store, desk.actor, form.id, notice, form.name, form.groups)
+    return _next_step(desk, desk.site.enrolment.begin(desk.door, desk.session, desk.actor, who))
 
 
 @router.get("/hand")
-def placements(desk: AnyStaff) -> Response:
-    if not (sitting := _sitting(desk)):
-        return desk.done("enrol")
-    return desk.page("enrol_hand.html", sitting=sitting, placements=PLACEMENTS)
+def placements(desk: AnyStaff, form: Asked[StepForm]) -> Response:
+    if not (session := _shown(desk, form)):
+        return _ended(desk)
+    twin = _find(desk, session.guided.review.duplicate_of or "")
+    return desk.page(
+        "enrol_hand.html", session=session, guided=session.guided, duplicate_of=twin, placements=PLACEMENTS
+    )
 
 
 @router.post("/scan")
 @refusals_on(placements)
-def scan(desk: AnyStaff) -> Response:
-    if sitting := _sitting(desk):
-        sitting.scan()
-    return desk.done("enrol/hand")
+def scan(desk: AnyStaff, form: Posted[StepForm]) -> Response:
+    if not (session := _shown(desk, form)):
+        return _ended(desk)
+    try:
+        session.advance(desk.confirm)
+    except Ended as why:
+        desk.site.enrolment.end(session)
+        return _ended(desk, why)
+    return _next_step(desk, session)
 
 
 @router.get("/pictures/{name}")
 def picture(desk: AnyStaff, name: str) -> Response:
-    sitting = _sitting(desk)
-    for shot in (*sitting.shots, sitting.trial) if sitting else ():
+    session = desk.site.enrolment.of(desk.session)
+    for shot in (*session.guided.shots, session.guided.trial) if session else ():
         if shot and shot.name == name:
             return Response(shot.picture, media_type="image/png")
     raise NotFound("Pictures are kept only while their enrolment lasts.")
 
 
 @router.post("/end")
-def end(desk: AnyStaff) -> Response:
-    sitting = end_sitting(desk)
-    if sitting and sitting.enrolled_side:
-        return desk.done(f"people/{sitting.key}", f"Their {sitting.enrolled_side} hand is enrolled.")
-    return desk.done("people", "Enrolment was cancelled, and its scans are discarded.")
+def end(desk: AnyStaff, form: Posted[StepForm]) -> Response:
+    if not (session := _shown(desk, form)):
+        if (person := _find(desk, form.saved)) and person.hands:
+            return desk.done(
+                f"people/{person.key}", "This enrolment had ended. The hand that it saved is enrolled."
+            )
+        return _ended(desk)
+    desk.site.enrolment.end(session)
+    if not (saved := session.guided.saved):
+        return desk.done("people", "Enrolment was cancelled, and its scans are discarded.")
+    message = f"Their {saved.side} hand is enrolled. {saved.warning or ''}".strip()
+    return desk.done(f"people/{saved.person.key}", message, good=not saved.warning)
 
 
-def _chosen(desk: DeskRequest) -> Person | None:
-    return people.get(desk.store, desk.text("person")) if desk.text("person") else None
+@router.get("/weak")
+def close_to_the_threshold(desk: AnyStaff) -> Response:
+    recognizer = desk.door.recognizer()
+    return desk.page(
+        "weak_hands.html",
+        close_calls=weak_hands.close_calls(desk.store, recognizer),
+        threshold=weak_hands.threshold(recognizer),
+        days=weak_hands.RECENT.days,
+    )
 
 
-def _sitting(desk: DeskRequest) -> EnrolmentSession | None:
-    return desk.site.stash.peek(desk.session, EnrolmentSession)
+def _shown(desk: DeskRequest, form: StepForm) -> EnrolmentSession | None:
+    """The open enrolment, if it is the one that the page showed. Another tab may have begun another."""
+    session = desk.site.enrolment.of(desk.session)
+    return session if session and session.token == form.enrolment else None
 
 
-def end_sitting(desk: DeskRequest) -> EnrolmentSession | None:
-    if sitting := desk.site.stash.take(desk.session, EnrolmentSession):
-        sitting.end()
-    return sitting
+def _next_step(desk: DeskRequest, session: EnrolmentSession) -> Response:
+    return desk.done(f"enrol/hand?enrolment={session.token}")
+
+
+def _ended(desk: DeskRequest, why: Ended | None = None) -> Response:
+    return desk.done("enrol", f"{why or Ended()} Nothing more was saved.", good=False)
+
+
+def _find(desk: DeskRequest, key: str) -> Person | None:
+    with suppress(NotFound):
+        return people.get(desk.store, key) if key else None
+    return None

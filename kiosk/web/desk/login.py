@@ -9,7 +9,6 @@ from starlette.responses import RedirectResponse, Response
 from enrollment.errors import Refused
 from enrollment.people import staff
 from kiosk.web.context import ThisContext, WebContext
-from kiosk.web.desk.enrol import end_sitting
 from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.request import COOKIE, HOME, AnyStaff, Notice, came_from, desk_page, refusals_on
 from kiosk.web.pages import render
@@ -84,7 +83,8 @@ def log_in(request: Request, site: ThisContext, form: Posted[LoginForm]) -> Resp
 
 @router.post("/logout")
 def log_out(desk: AnyStaff) -> Response:
-    end_sitting(desk)
+    if unfinished := desk.site.enrolment.of(desk.session):
+        desk.site.enrolment.end(unfinished)
     staff.log_out(desk.store, desk.session)
     response = desk.done("login")
     response.delete_cookie(COOKIE, path="/desk")

@@ -44,6 +44,7 @@ class WebServer:
     def stop(self) -> None:
         self._local.move_to(None)
         self._remote.move_to(None)
+        self._site.enrolment.close()
 
 
 def _modified(file: Path) -> float:

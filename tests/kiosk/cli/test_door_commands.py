@@ -71,7 +71,7 @@ def test_a_mistyped_id_gets_no_doors_at_a_site_with_groups(site):
     people.add(site.store, ACTOR, "007", groups=["Lobby"])
     for source in (["--scan"], scans(site, (1, 0))):
         refused = site.cli("enroll", "070", "--consent", *source)
-        assert (refused.exit_code, "people add" in refused.stderr) == (1, True)
+        assert (refused.exit_code, "in no group" in refused.stderr) == (1, True)
     assert site.cli("enroll", "007", "--consent", *scans(site, (1, 0))).exit_code == 0
     assert [person.id for person in people.search(site.store)] == ["007"]
 
@@ -84,7 +84,7 @@ def test_enroll_folder_goes_on_past_those_it_refuses(site):
     (folder / "d" / "Thumbs.db").touch()
     done = site.cli("enroll", "--folder", folder, "--consent")
     assert done.exit_code == 1
-    assert [line[:10] for line in done.stderr.splitlines()] == ["b: refused", "c: refused"]
+    assert [line[:7] for line in done.stderr.splitlines()] == ["a: Only", "b: refu", "c: refu", "d: Only"]
     assert [person.id for person in people.search(site.store)] == ["a", "d"]
 
 
@@ -93,8 +93,9 @@ def test_enroll_opens_the_scanner_itself(tmp_path):
         failed = site.cli("enroll", "1", "--consent", "--scan")
         assert (failed.exit_code, "No hand found" in failed.stderr) == (1, True)
         site.place(hand(1, 0))
-        assert site.cli("enroll", "1", "--consent", "--scan").exit_code == 0
-        assert people.by_id(site.store, "1").hands == {"right": 3}
+        done = site.cli("enroll", "1", "--consent", "--scan")  # of a hand that is never lifted
+        assert (done.exit_code, "Only one placement" in done.stderr) == (0, True)
+        assert people.by_id(site.store, "1").hands == {"right": 1}
 
 
 def test_identify_answers_for_every_file_and_touches_nothing(site):

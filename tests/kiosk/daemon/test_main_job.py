@@ -69,7 +69,7 @@ def test_a_hand_not_laid_for_the_door_opens_nothing(tmp_path):
         site.place(hand(2, 0))
         until(site.outcomes)
         done = site.cli("enroll", "2", "--consent", "--scan")
-        assert "enrolled the right hand, from 3 scans" in done.output
+        assert "enrolled the right hand, from 1 scan" in done.output
         site.let_scans_pass()  # the enrolled hand is still there
         assert [event.kind for event in site.outcomes()] == ["no_match"]
         assert site.twin.pulses == []

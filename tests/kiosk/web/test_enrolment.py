@@ -1,24 +1,34 @@
 """Guided enrolment when it does not go smoothly. test_browser.py has the plain case."""
 
+import gc
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from enrollment.access import groups
-from enrollment.people import people, staff
+from enrollment.people import people
 from enrollment.privacy import erasure
-from tests.support.client import PASSWORD, Client, fields, words
+from kiosk.workflows.guided_enrolment import GuidedEnrolment
+from tests.support.client import Client, fields, words
 from tests.support.harness import ACTOR, hand, until
 
 
 def begin(desk, **who):
-    return desk.submit("/desk/enrol", agreed=fields(desk.get("/desk/enrol"))["agreed"], **who)
+    """Leaves the page's hidden fields in `desk.shown`, as a tab would hold them."""
+    page = desk.submit("/desk/enrol", agreed=fields(desk.get("/desk/enrol"))["agreed"], **who)
+    desk.shown = {"enrolment": fields(page).get("enrolment", "")}
+    return page
 
 
 def scan(site, desk, *placements):
     for pixels in placements:
         site.place(pixels)
-        answer = desk.submit("/desk/enrol/scan")
+        answer = desk.submit("/desk/enrol/scan", **desk.shown)
     return answer
+
+
+def look(desk):
+    return desk.get("/desk/enrol/hand", params=desk.shown, follow_redirects=True)
 
 
 def test_it_needs_consent_to_todays_notice_and_a_free_id(site, door, desk):
@@ -34,7 +44,7 @@ def test_a_newcomer_is_kept_to_their_groups_from_the_start(site, desk):
     assert "no door opens" in words(desk.get("/desk/enrol"))
     begin(desk, id="1", name="Ada", groups="Lab")
     scan(site, desk, *(hand(1, n) for n in range(3)))
-    desk.submit("/desk/enrol/end")
+    desk.submit("/desk/enrol/end", **desk.shown)
     assert people.by_id(site.store, "1").name == "Ada"
     assert site.present(hand(1, 3)).reason == "not this door"
 
@@ -62,7 +72,7 @@ def test_the_second_hand_and_enrolling_anew(site, desk):
     assert "right hand is enrolled already" in words(scan(site, desk, hand(1, 2)))
     scan(site, desk, *(hand(1, n, side="left") for n in range(3)))
     assert people.get(site.store, key).hands == {"right": 2, "left": 3}
-    begin(desk, person=key, replace="1")
+    begin(desk, person=key, purpose="replace")
     scan(site, desk, *(hand(1, n) for n in range(3)))
     assert people.get(site.store, key).hands == {"right": 3, "left": 3}
 
@@ -72,31 +82,72 @@ def test_someone_erased_meanwhile_is_not_brought_back(site, desk):
     begin(desk, person=key)
     scan(site, desk, hand(1, 0), hand(1, 1))
     erasure.erase(site.store, ACTOR, key)
-    assert "no such person" in words(scan(site, desk, hand(1, 2)))
+    assert "This enrolment has ended" in words(scan(site, desk, hand(1, 2)))
     assert not people.count(site.store)
 
 
 def test_the_scanner_and_the_pictures_are_one_desks_until_it_cancels(site, door, desk):
-    staff.add(site.store, ACTOR, "other", PASSWORD)
     begin(desk, id="1")
     [picture] = re.findall(r'<img src="([^"]*)"', scan(site, desk, hand(1, 0)).text)
     assert desk.get(picture).content.startswith(b"\x89PNG")
     assert desk.get(picture).headers["cache-control"] == "no-store"
     with Client(site.url) as other:
-        other.log_in("other")
+        other.log_in("admin")  # the same login, at another desk
         assert other.get(picture).status_code == 404
         assert "in use for another enrolment" in words(begin(other, id="2"))
-    desk.submit("/desk/enrol/end")
+    desk.submit("/desk/enrol/end", **desk.shown)
     assert desk.get(picture).status_code == 404 and not people.find(site.store, "1")
     until(lambda: door.screen().state == "ready")
 
 
 def test_it_goes_on_after_the_door_took_its_scanner_back(site, door, desk):
     begin(desk, id="1")
-    door.lend_scanner("admin").give_back()  # as after an idle minute
-    assert "the door has its scanner back" in words(desk.get("/desk/enrol/hand"))
+    door.lend_scanner(desk.shown["enrolment"]).give_back()  # as after an idle minute
+    assert "the door has its scanner back" in words(look(desk))
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(desk.submit, "/desk/enrol/scan")
+        answer = pool.submit(desk.submit, "/desk/enrol/scan", **desk.shown)
         until(lambda: door.screen().state == "enrolling")
         site.place(hand(1, 0))
         assert "Placement 2 of 3" in words(answer.result())
+
+
+def test_a_tab_whose_enrolment_has_ended_neither_scans_for_the_next_nor_ends_it(site, desk):
+    cara = site.enroll(1, name="Cara")
+    begin(desk, id="2", name="Erin")
+    first_tab = desk.shown
+    begin(desk, person=cara.key, purpose="replace")
+    for action in ("scan", "end"):
+        assert "This enrolment has ended" in words(desk.submit(f"/desk/enrol/{action}", **first_tab))
+    assert "Enrol Cara" in words(look(desk)) and "Placement 1 of 3" in words(look(desk))
+
+    question = scan(site, desk, *(hand(2, n) for n in range(3)))
+    assert "does not match the right hand" in words(question)
+    assert people.get(site.store, cara.key).hands == {"right": 2} and "Not saved yet" in words(look(desk))
+    yes = {name: value for name, value in fields(question).items() if name != "csrf"}
+    assert "right hand is saved" in words(desk.submit("/desk/enrol/scan", **yes))
+    assert people.get(site.store, cara.key).hands == {"right": 3}
+
+
+def test_erasure_takes_the_name_and_the_pictures_out_of_memory_unasked(site, desk):
+    def remembered():
+        gc.collect()
+        return [
+            it for it in gc.get_objects() if type(it) is GuidedEnrolment and it.enrollee.name == "Zuleika"
+        ]
+
+    begin(desk, id="1", name="Zuleika")
+    picture = re.findall(r'<img src="([^"]*)"', scan(site, desk, *(hand(1, n) for n in range(3))).text)[0]
+    assert "Zuleika" in words(desk.get("/desk/enrol")) and remembered()
+    erasure.erase(site.store, ACTOR, people.by_id(site.store, "1").key)
+    until(lambda: time.sleep(0.5) or not remembered())
+    assert "Zuleika" not in words(look(desk)) and desk.get(picture).status_code == 404
+
+
+def test_finish_after_a_restart_says_that_the_hand_is_saved(site):
+    with site.in_process(), Client(site.url) as desk:
+        desk.log_in("admin")
+        begin(desk, id="1")
+        shown, cookies = fields(scan(site, desk, *(hand(1, n) for n in range(3)))), desk.cookies
+    with site.in_process(), Client(site.url, cookies=cookies) as desk:
+        page = desk.submit("/desk/enrol/end", enrolment=shown["enrolment"], saved=shown["saved"])
+    assert "The hand that it saved is enrolled" in words(page) and "/people/" in page.url.path

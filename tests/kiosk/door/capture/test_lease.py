@@ -8,8 +8,7 @@ from drivers.errors import DeviceError
 from drivers.scanners.folder import FolderScanner
 from enrollment.errors import Refused
 from kiosk.door.capture import lease
-from kiosk.workflows import enrolling
-from tests.support.harness import ACTOR, hand, until
+from tests.support.harness import hand, until
 
 
 def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
@@ -24,13 +23,12 @@ def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
 
     door.touch()
     site.place(hand(1, 5))
-    review = enrolling.review(site.store, door.recognizer(), "2", [lent.scan().reading])
-    assert review.duplicate_of.id == "1"
+    assert door.recognizer().recognize(lent.scan().reading.template).owner
     site.place(hand(2, 0, fingers_together=True))
     advice = lent.scan().reading.message
     until(lambda: door.screen().message == advice)
     site.place(hand(2, 0))
-    enrolling.enroll(site.store, door.recognizer(), ACTOR, "2", [lent.scan().reading], consent="Agreed.")
+    site.enroll_samples("2", [lent.scan().reading])
     assert (site.outcomes(), site.twin.pulses) == ([], [])
     assert site.outcome_of(lambda: door.submit_pin("1", "482913")).kind == "granted"
 
