@@ -84,17 +84,23 @@ def by_id(store: Store, id: str) -> Person:
     raise NotFound(f"Nobody has the ID {id!r}.")
 
 
-def search(store: Store, text: str = "", offset: int = 0, limit: int | None = 50) -> list[Person]:
+def search(
+    store: Store, text: str = "", offset: int = 0, limit: int | None = 50, group: str = ""
+) -> list[Person]:
     """People in order of name, whose name or ID contains every word of the text."""
     order = people.c.folded_name, people.c.folded_id
-    page = select(people.c.folded_id).where(_containing(text)).order_by(*order).offset(offset).limit(limit)
+    page = (
+        select(people.c.folded_id).where(_matching(text, group)).order_by(*order).offset(offset).limit(limit)
+    )
     with store.reading() as tx:
         return load(tx, people.c.folded_id.in_(page if limit is None else tx.db.scalars(page).all()))
 
 
-def count(store: Store, text: str = "") -> int:
+def count(store: Store, text: str = "", group: str = "") -> int:
     with store.reading() as tx:
-        return tx.db.execute(select(func.count()).select_from(people).where(_containing(text))).scalar_one()
+        return tx.db.execute(
+            select(func.count()).select_from(people).where(_matching(text, group))
+        ).scalar_one()
 
 
 def add(store: Store, actor: str, id: str, **details: Unpack[Details]) -> Person:
@@ -263,9 +269,10 @@ def columns(person: Person) -> dict[str, Any]:
     return {column.name: getattr(person, column.name) for column in COLUMNS} | folded
 
 
-def _containing(text: str) -> ColumnElement[bool]:
+def _matching(text: str, group: str) -> ColumnElement[bool]:
+    membership = select(memberships).where(memberships.c.person == people.c.key)
     return and_(
-        true(),
+        membership.where(memberships.c.group_name == printable(group)).exists() if group else true(),
         *(
             people.c.folded_name.contains(fold_accents(word), autoescape=True)
             | people.c.folded_id.contains(fold(word), autoescape=True)

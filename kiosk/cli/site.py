@@ -13,6 +13,7 @@ import typer
 from enrollment.errors import Refused, SiteError, StoreError
 from enrollment.people.actor import Actor, Role
 from enrollment.text import printable
+from kiosk.workflows.confirmation import Confirm
 
 if TYPE_CHECKING:
     from enrollment.db.store import Store
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 REFUSED = 1
 MISCONFIGURED = 2
 
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 Json = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 
 
@@ -93,6 +95,17 @@ def confirm(question: str) -> None:
         if sys.stdin and typer.confirm(question):
             return
     fail("Nothing was changed. To go ahead without being asked, add --yes.")
+
+
+def asking(yes: bool) -> Confirm:
+    """A workflow's warnings are printed even when nobody is asked."""
+
+    def warn(warning: str) -> None:
+        typer.echo(printable(warning), err=True)
+        if not yes:
+            confirm("Go ahead?")
+
+    return warn
 
 
 def ask_secret(prompt: str) -> str:

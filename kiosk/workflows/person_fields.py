@@ -6,9 +6,11 @@ from datetime import datetime, tzinfo
 
 from enrollment import times
 from enrollment.db.store import Store
+from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.people.actor import Actor, Role
 from enrollment.people.people import Edits, Person
+from kiosk.workflows.confirmation import Confirm
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class PersonFields:
         if self.id is not None:
             edits["id"] = self.id.strip()
         if self.name is not None:
+            if self.name.isspace():
+                raise Refused("The name is only spaces. Type one.")
             edits["name"] = self.name
         if self.valid_from is not None:
             edits["valid_from"] = _moment(self.valid_from, zone)
@@ -52,9 +56,14 @@ def add_visitor(store: Store, actor: Actor, fields: PersonFields, zone: tzinfo) 
     return people.add_visitor(store, actor, fields.name or "", zone, **fields.parsed(zone))
 
 
-def edit(store: Store, actor: Actor, key: str, fields: PersonFields, zone: tzinfo) -> Person:
+def edit(
+    store: Store, actor: Actor, key: str, fields: PersonFields, zone: tzinfo, confirm: Confirm
+) -> Person:
     actor.require(Role.STAFF)
-    return people.edit(store, actor, key, **fields.parsed(zone))
+    before, edits = people.get(store, key), fields.parsed(zone)
+    if before.visitor and before.valid_until and not edits.get("valid_until", before.valid_until):
+        confirm("With no end date, this visitor can enter for ever.")
+    return people.edit(store, actor, key, **edits)
 
 
 def _moment(text: str, zone: tzinfo, end: bool = False) -> datetime | None:

@@ -9,6 +9,7 @@ from enrollment import times
 from enrollment.access import groups, lockdown
 from enrollment.text import fold
 from kiosk.cli import site
+from kiosk.workflows import rules
 
 commands = typer.Typer()
 group_app = typer.Typer(no_args_is_help=True, help="Give people doors and hours. No group means no door.")
@@ -47,7 +48,7 @@ def set_group(
         old = next((g for g in groups.groups(store) if fold(g.name) == fold(name)), groups.Group(name))
         new = groups.Group(
             name,
-            tuple(filter(None, doors)) or None if doors else old.doors,
+            rules.door_names(store, doors) or None if doors else old.doors,
             old.schedule if schedule is None else schedule or None,
         )
         groups.save_group(store, site.actor(), new)
@@ -77,10 +78,11 @@ def set_schedule(
     hours: Annotated[
         str, typer.Argument(help="Like 'Mon-Fri 08:00-18:00; Sat 22:00-06:00; Hol 10:00-14:00'.")
     ],
+    yes: site.Yes = False,
 ) -> None:
     """Make or change a schedule."""
     with site.opened(context) as (_, store):
-        groups.save_schedule(store, site.actor(), name, hours)
+        rules.save_schedule(store, site.actor(), name, hours, site.asking(yes))
     list_schedules(context)
 
 
@@ -100,10 +102,12 @@ def list_schedules(context: typer.Context) -> None:
 
 
 @holiday_app.command("add")
-def add_holiday(context: typer.Context, date: str, name: Annotated[str, typer.Argument()] = "") -> None:
+def add_holiday(
+    context: typer.Context, date: str, name: Annotated[str, typer.Argument()] = "", yes: site.Yes = False
+) -> None:
     """Make a day a holiday."""
     with site.opened(context) as (_, store):
-        groups.add_holiday(store, site.actor(), times.read(date).date(), name)
+        rules.add_holiday(store, site.actor(), date, name, site.asking(yes))
     list_holidays(context)
 
 

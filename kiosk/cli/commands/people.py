@@ -12,13 +12,16 @@ import typer
 
 from enrollment import times
 from enrollment.crypto import files
+from enrollment.db.store import Store
 from enrollment.people import people, throttle
-from enrollment.privacy import erasure, export
+from enrollment.privacy import export
 from enrollment.roster import roster, spreadsheet
 from enrollment.roster.roster import Plan
 from kiosk.cli import site
 from kiosk.cli.refitting import refit_unless_running
-from kiosk.workflows import exports, person_fields
+from kiosk.cli.site import Yes
+from kiosk.settings.sections import Settings
+from kiosk.workflows import erasing, exports, person_fields, pins, standing
 from kiosk.workflows.person_fields import PersonFields
 
 commands = typer.Typer()
@@ -33,7 +36,6 @@ From = Annotated[
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="A date alone includes that whole day.")]
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="The number sent to an access panel.")]
 Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="Repeat for several.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 
 
 class DateOrder(StrEnum):
@@ -77,6 +79,7 @@ def edit(
     until: Until = None,
     card: Card = None,
     groups: Groups = None,
+    yes: Yes = False,
 ) -> None:
     """Change a person. An empty value, such as --until '', clears the field."""
     fields = PersonFields(new_id, name, valid_from, until, card, groups)
@@ -84,7 +87,7 @@ def edit(
         site.fail("Say what to change; `hand-kiosk people edit --help` lists the fields.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
         person = person_fields.edit(
-            store, site.actor(), people.by_id(store, id).key, fields, settings.site.zone
+            store, site.actor(), people.by_id(store, id).key, fields, settings.site.zone, site.asking(yes)
         )
     typer.echo(f"Changed {person.id}, who is {person.membership}.")
 
@@ -113,6 +116,7 @@ def show(context: typer.Context, id: Id) -> None:
     """Show one person."""
     with site.opened(context) as (settings, store):
         person, zone = people.by_id(store, id), settings.site.zone
+        now = standing.of(store, person, settings)
     consent = person.consent_at and f"{times.show(person.consent_at, zone)}, notice {person.consent_version}"
     rows = (
         *zip(roster.CSV_HEADER, roster.cells(person, zone), strict=True),
@@ -120,6 +124,7 @@ def show(context: typer.Context, id: Id) -> None:
         ("PIN", "set" if person.has_pin else "none"),
         ("Consent", consent or "none"),
         ("Last used", times.show(person.last_used, zone) or "never"),
+        ("Access", now.sentence),
     )
     site.table(rows[0], rows[1:])
 
@@ -136,10 +141,11 @@ def suspend(context: typer.Context, id: Id) -> None:
 @app.command()
 def resume(context: typer.Context, id: Id) -> None:
     """Lift a suspension."""
-    with site.opened(context) as (_, store):
+    with site.opened(context) as (settings, store):
         person = people.by_id(store, id)
         people.resume(store, site.actor(), person.key)
-    typer.echo(f"Resumed {person.id}.")
+        typer.echo(f"Resumed {person.id}.")
+        _warn_if_barred(store, person.key, settings)
 
 
 @app.command()
@@ -153,7 +159,7 @@ def pin(
     """Give a person a new random PIN."""
     if choose + remove + unblock > 1:
         site.fail("Give only one of --choose, --remove and --unblock.", site.MISCONFIGURED)
-    with site.opened(context) as (_, store):
+    with site.opened(context) as (settings, store):
         person = people.by_id(store, id)
         if unblock:
             throttle.clear(store, site.actor(), id)
@@ -162,9 +168,9 @@ def pin(
             people.set_pin(store, site.actor(), person.key, None)
             typer.echo(f"{person.id} has no PIN now.")
         else:
-            digits = site.ask_secret("PIN") if choose else people.random_pin()
-            people.set_pin(store, site.actor(), person.key, digits)
-            typer.echo(f"The PIN of {person.id} is {'set' if choose else digits}.")
+            random = pins.give(store, site.actor(), person.key, site.ask_secret("PIN") if choose else "")
+            typer.echo(f"The PIN of {person.id} is {random or 'set'}.")
+            _warn_if_barred(store, person.key, settings)
 
 
 @app.command()
@@ -180,7 +186,7 @@ def erase(
         what = f"{'the hands of ' * hands_only}{person.id}"
         if not yes:
             site.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?")
-        erased = (erasure.destroy_hands if hands_only else erasure.erase)(store, site.actor(), person.key)
+        erased = erasing.erase(store, site.actor(), person.key, site.asking(yes), hands_only=hands_only)
         typer.echo(f"Erased {what}.")
         if not erased.wiped:
             typer.echo(
@@ -241,6 +247,11 @@ def export_people(
                 file.writelines(line.encode() for line in lines)
         else:
             site.print_utf8(lines)
+
+
+def _warn_if_barred(store: Store, key: str, settings: Settings) -> None:
+    if not (now := standing.of(store, people.get(store, key), settings)).can_enter:
+        typer.echo(now.sentence, err=True)
 
 
 def _show_plan(plan: Plan, zone: tzinfo, suspend_absent: bool) -> None:

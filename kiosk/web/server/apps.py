@@ -13,13 +13,25 @@ from starlette.staticfiles import StaticFiles
 
 from enrollment.errors import NotFound, Refused, StoreError
 from kiosk.web.context import WebContext
-from kiosk.web.desk import access, accounts, enrol, events, holds, login, overview, people, roster, tuning
+from kiosk.web.desk import (
+    access,
+    accounts,
+    enrol,
+    events,
+    holds,
+    login,
+    overview,
+    people,
+    person,
+    roster,
+    tuning,
+)
 from kiosk.web.desk.request import LoggedOut
 from kiosk.web.pages import problem
 from kiosk.web.screen import screen
 
 STATIC = Path(__file__).parents[1] / "static"
-DESK_PAGES = (login, overview, people, enrol, roster, access, events, holds, tuning, accounts)
+DESK_PAGES = (login, overview, people, person, enrol, roster, access, events, holds, tuning, accounts)
 
 log = logging.getLogger(__name__)
 

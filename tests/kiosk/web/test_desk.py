@@ -57,15 +57,15 @@ def test_a_visitors_pin_is_shown_once_and_opens_the_door(site, door, desk):
 
 def test_pins_and_their_delay(site, door, desk):
     page = f"/desk/people/{people.add(site.store, ACTOR, '1').key}"
-    refused = desk.submit(f"{page}/pin", pin="12x45")
+    refused = desk.press(page, "Set PIN", pin="12x45")
     assert "6 to 12 digits" in words(refused) and "12x45" not in refused.text
-    desk.submit(f"{page}/pin", pin="730518")
+    desk.press(page, "Set PIN", pin="730518")
     for _ in range(9):
         throttle.fail(site.store, "1")
     assert "must wait 5 minutes" in words(desk.get(page))
     assert "must wait" not in words(desk.submit(f"{page}/clear-delay"))
     assert door.submit_pin("1", "730518").opened
-    desk.submit(f"{page}/pin/remove")
+    desk.press(page, "Remove PIN")
     assert not door.submit_pin("1", "730518").opened
 
 
@@ -76,7 +76,7 @@ def test_export_and_erasure(site, desk):
     assert export.headers["content-disposition"] == 'attachment; filename="person-a____b.json"'
     assert export.json()["person"]["name"] == HOSTILE and len(export.json()["scans"]) == 2
 
-    assert "No hand is enrolled" in words(desk.submit(f"{page}/erase-hands"))
+    assert "No hand is enrolled" in words(desk.press(page, "Erase hands"))
     assert "Nobody was erased" in words(desk.submit(f"{page}/erase", confirm="another"))
     assert "The person is erased" in words(desk.submit(f"{page}/erase", confirm=person.id))
     assert desk.get(page).status_code == 404
@@ -146,14 +146,14 @@ def test_groups_schedules_and_holidays(site, desk):
     desk.submit("/desk/access/group", name="Night", where="listed", doors="main\r\nyard\r\n", schedule="Late")
     assert "exists already" in words(desk.submit("/desk/access/group", name="night", where="everywhere"))
     assert groups.groups(site.store) == [Group("Everyone"), Group("Night", ("main", "yard"), "Late")]
-    assert "uses the schedule" in words(desk.submit("/desk/access/schedule/delete", edit="Late"))
+    assert "uses the schedule" in words(desk.press("/desk/access/schedule?edit=Late", "Delete"))
     assert desk.get("/desk/access").text.count('class="open"') == 3  # Sunday night reaches into Monday
 
     desk.submit("/desk/access/holiday", day="2040-05-01")
     assert list(groups.holidays(site.store)) == [date(2040, 5, 1)]
-    desk.submit("/desk/access/holiday/delete", holiday="2040-05-01")
-    desk.submit("/desk/access/group/delete", edit="Night")
-    desk.submit("/desk/access/schedule/delete", edit="Late")
+    desk.press("/desk/access", "Remove 2040")
+    desk.press("/desk/access/group?edit=Night", "Delete")
+    desk.press("/desk/access/schedule?edit=Late", "Delete")
     assert not (groups.holidays(site.store) or groups.schedules(site.store))
     assert groups.groups(site.store) == [Group("Everyone")]
 

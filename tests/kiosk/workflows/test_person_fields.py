@@ -14,7 +14,9 @@ def test_a_field_is_set_left_or_cleared(site):
     typed = PersonFields(" 7 ", "Ann", "2030-01-01", "2030-01-31", " 42 ")
     ann = person_fields.add(site.store, STAFF, typed, UTC)
     assert (ann.id, ann.card, ann.valid_until) == ("7", 42, datetime(2030, 2, 1, tzinfo=UTC))
-    ann = person_fields.edit(site.store, STAFF, ann.key, PersonFields(valid_until=" ", card=""), UTC)
+    ann = person_fields.edit(
+        site.store, STAFF, ann.key, PersonFields(valid_until=" ", card=""), UTC, pytest.fail
+    )
     assert (ann.name, ann.valid_from.day, ann.valid_until, ann.card) == ("Ann", 1, None, None)
 
 
