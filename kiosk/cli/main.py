@@ -38,6 +38,7 @@ SECTIONS = {
         "identify": ("hands", "Say whose hand an image shows."),
         "inspect": ("hands", "Draw every stage of reading one image."),
         "calibrate": ("hands", "Show the thresholds and their error rates."),
+        "weak-hands": ("hands", "List people whose scores run close to the threshold."),
         "evaluate": ("evaluate", "Measure the matchers on your own scans."),
     },
     "Data": {

@@ -1,4 +1,4 @@
-"""`identify`, `inspect` and `calibrate`: what the door would make of a hand, and why."""
+"""`identify`, `inspect`, `calibrate` and `weak-hands`: what the door makes of a hand, and why."""
 
 import json
 from dataclasses import asdict
@@ -20,6 +20,7 @@ from kiosk.recognition.placement import Sample, examine, scan_file, use_one_thre
 from kiosk.recognition.recognizer import Recognizer, too_loose
 from kiosk.vision.picture import draw_stages, png
 from kiosk.vision.retry import Retry
+from kiosk.workflows import weak_hands
 
 commands = typer.Typer()
 
@@ -86,6 +87,22 @@ def calibrate(context: typer.Context, as_json: site.Json = False) -> None:
         typer.echo(f"Stored scans cannot be read for: {', '.join(unusable)}. Enrol them anew.", err=True)
     if problem := too_loose(recognizer.thresholds):
         site.fail(problem, site.MISCONFIGURED)
+
+
+@commands.command("weak-hands")
+def list_weak_hands(context: typer.Context, as_json: site.Json = False) -> None:
+    """List people whose recent scores run close to the threshold. `enroll --add` usually helps them."""
+    with site.opened(context) as (settings, store):
+        recognizer = Recognizer.load(store, settings.matching)
+        found = weak_hands.close_calls(store, recognizer)
+    if as_json:
+        for it in found:
+            typer.echo(json.dumps({"person": it.person.id, "score": it.mean, "attempts": it.attempts}))
+        return
+    if found:
+        rows = ((it.person.id, it.person.name, f"{it.mean:.3f}", it.attempts) for it in found)
+        site.table(("ID", "Name", "Mean score", "Attempts"), rows)
+    typer.echo(f"People close to the threshold of {weak_hands.threshold(recognizer):.3f}: {len(found)}.")
 
 
 def _answer(store: Store, recognizer: Recognizer, reading: Sample | Retry) -> dict[str, Any]:

@@ -1,0 +1,30 @@
+"""What `enroll` says and asks. The rules themselves are tested with the workflow."""
+
+from PIL import Image
+
+from enrollment.people import people
+from kiosk.cli import enroller
+from tests.support.harness import Site, hand
+
+
+def test_adding_scans_and_replacing_a_hand_with_another(site):
+    own, other = site.folder / "own.bmp", site.folder / "other.bmp"
+    for file, pixels in [(own, hand(1, 2)), (other, hand(2, 0))]:
+        Image.fromarray(pixels).save(file, dpi=(45, 45))
+    site.enroll(1)
+    assert "added 1 scan to the right hand" in site.cli("enroll", "1", "--consent", "--add", own).stdout
+    assert "Nobody has the ID" in site.cli("enroll", "9", "--consent", "--add", own).stderr
+
+    asked = site.cli("enroll", "1", "--consent", "--replace", other)
+    assert (asked.exit_code, "add --yes" in asked.stderr) == (1, True)
+    assert people.by_id(site.store, "1").hands == {"right": 3}
+    assert site.cli("enroll", "1", "--consent", "--replace", "--yes", other).exit_code == 0
+    assert people.by_id(site.store, "1").hands == {"right": 1}
+
+
+def test_three_placements_at_the_scanner_and_then_a_trial(tmp_path, monkeypatch):
+    with Site(tmp_path, "sane") as site:
+        placements = iter(range(4))
+        monkeypatch.setattr(enroller, "_invite", lambda _: site.place(hand(1, next(placements))))
+        done = site.cli("enroll", "1", "--consent", "--scan")
+    assert done.output == "1: enrolled the right hand, from 3 scans.\nRecognised.\n"
