@@ -9,6 +9,10 @@ class IncompleteScan(DeviceError):
     """One scan was cut short. The scanner itself may be well."""
 
 
+class ScannerBusy(DeviceError):
+    """Somebody else has the scanner. Nothing is wrong with it."""
+
+
 class NoPanel(DeviceError):
     """The line is open, and the access panel has not called on it, or not yet."""
 

@@ -27,10 +27,14 @@ class Placement:
     reading: Sample | Retry
 
 
+def find_hand(scan: Scan) -> Hand | Retry:
+    return normalize(scan.pixels, scan.dpi)
+
+
 def examine(scan: Scan | Retry) -> Placement:
     if isinstance(scan, Retry):
         return Placement(None, scan)
-    hand = normalize(scan.pixels, scan.dpi)
+    hand = find_hand(scan)
     return Placement(scan, hand if isinstance(hand, Retry) else Sample(hand, make_template(hand)))
 
 

@@ -30,6 +30,7 @@ class SaneScanner(Scanner):
         self._deadline_seconds = deadline_seconds
         self._dpi = dpi
         self._process: SaneProcess | None = None
+        self._info: ScannerInfo
         self._closing = threading.Lock()
 
     def open(self) -> ScannerInfo:
