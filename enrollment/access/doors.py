@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Row, select, true
 
-from enrollment.db.schema import doors, orders
+from enrollment.db.schema import doors, orders, retention_periods
 from enrollment.db.shared_time import shared_time
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import Conflict, NotFound, Refused
@@ -134,6 +134,7 @@ def forget(store: Store, actor: str, name: str) -> None:
         if door.running:
             raise Refused(f"The door {door.name!r} is running. Stop its kiosk first.")
         tx.db.execute(orders.delete().where(orders.c.door == fold(name)))
+        tx.db.execute(retention_periods.delete().where(retention_periods.c.door == fold(name)))
         tx.db.execute(doors.delete().where(named(name)))
         tx.log(Action.DOOR_FORGOTTEN)
 

@@ -1,6 +1,6 @@
 """Destroying hands and events once their time is up."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 
@@ -14,7 +14,9 @@ from enrollment.db.store import Store, Transaction, scrub
 from enrollment.db.turns import in_turns
 from enrollment.log import audit
 from enrollment.log.catalogue import Action, Reason
+from enrollment.log.changes import Change
 from enrollment.people.throttle import FORGOTTEN_AFTER
+from enrollment.privacy import periods
 
 ACTOR = "retention"
 LONGEST_RUN = 2000  # events deleted in one transaction, for which a door may have to wait
@@ -45,7 +47,8 @@ class Run:
 
 
 def run(store: Store, policy: Policy) -> Result:
-    """Safe to run at any time, and on every door at once."""
+    """Safe to run at any time, and on every door at once. `policy` is what this door asks for."""
+    policy = Policy(**periods.agree(store, asdict(policy)))
     state = clock.check(store)
     if state.problem:
         outcome = Result(paused=state.problem)
@@ -86,8 +89,9 @@ def _hands_are_due(policy: Policy, now: datetime) -> ColumnElement[bool]:
 
 
 def _expire_events(store: Store, policy: Policy, now: datetime) -> int:
+    cutoff = now - timedelta(days=policy.event_days)
     with store.reading() as tx:
-        runs = _expired_runs(tx, now - timedelta(days=policy.event_days), now)
+        runs = _expired_runs(tx, cutoff, now)
         held = _held_periods(tx)
     removed = 0
     for expired in in_turns(runs):
@@ -98,7 +102,10 @@ def _expire_events(store: Store, policy: Policy, now: datetime) -> int:
                 removed += expired.last - expired.first + 1
     if removed:
         with store.writing(ACTOR) as tx:
-            tx.log(Action.EVENTS_EXPIRED, detail=f"{removed} older than {policy.event_days} days")
+            change = Change(None, {"kept_since": cutoff.replace(microsecond=0)}).encode()
+            tx.log(
+                Action.EVENTS_EXPIRED, detail=f"{removed} older than {policy.event_days} days", change=change
+            )
     return removed
 
 
