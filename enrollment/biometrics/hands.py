@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, select, true
 
+from enrollment.access import admin_only
 from enrollment.crypto.keys import DataKey
 from enrollment.db import schema
 from enrollment.db.schema import hand_changes, model, scans, site
@@ -74,6 +75,7 @@ def enroll(
         if if_revision is not None and _changed_since(tx, if_revision):
             raise Conflict("Another hand was enrolled or removed just now. Try again.")
         person = people.with_id(tx, id) or people.create(tx, id, {"groups": groups})
+        admin_only.check_giving(tx, person.groups)
         if side in person.hands and not (replace or add):
             raise Refused(
                 f"The {side} hand of {person.id!r} is already enrolled. Replace it to enrol it anew."

@@ -11,7 +11,7 @@ from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import ColumnElement, and_, func, select, true
 
-from enrollment.access import clock
+from enrollment.access import admin_only, clock
 from enrollment.access.groups import for_newcomers
 from enrollment.crypto import passwords
 from enrollment.db import schema
@@ -19,6 +19,7 @@ from enrollment.db.schema import memberships, people, scans
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
 from enrollment.log.catalogue import Action
+from enrollment.people import rights
 from enrollment.people.easy_pins import is_easy
 from enrollment.text import MAX_ID_LENGTH, MAX_NAME_LENGTH, checked, fold, fold_accents, printable
 
@@ -129,23 +130,27 @@ def edit(store: Store, actor: str, key: str, **edits: Unpack[Edits]) -> Person:
         after = revised(before, edits, group_names(tx))
         if changed := differences(before, after):
             _check_unique(tx, after)
+            rights.check_allowed(admin_only.closed_to(tx, actor), before, after)
             dated = {"until_set": clock.stamp(tx)} if after.valid_until != before.valid_until else {}
             tx.db.execute(people.update().where(people.c.key == key).values(columns(after) | dated))
             tx.db.execute(memberships.delete().where(memberships.c.person == key))
             join_groups(tx, [after])
             tx.next_revision()
-            tx.log(Action.PERSON_EDITED, person=key, detail=", ".join(changed))
+            tx.log(
+                Action.PERSON_EDITED,
+                person=key,
+                detail=", ".join(changed),
+                change=rights.change(before, after),
+            )
         return after
 
 
 def suspend(store: Store, actor: str, key: str) -> None:
-    with store.writing(actor) as tx:
-        _change(tx, key, Action.SUSPENDED, suspended=True, lapsed=None)
+    _set_suspended(store, actor, key, True)
 
 
 def resume(store: Store, actor: str, key: str) -> None:
-    with store.writing(actor) as tx:
-        _change(tx, key, Action.RESUMED, suspended=False, lapsed=None)
+    _set_suspended(store, actor, key, False)
 
 
 def card_number(text: str) -> int:
@@ -214,6 +219,7 @@ def with_id(tx: Transaction, id: str) -> Person | None:
 def create(tx: Transaction, id: str, details: Mapping[str, Any]) -> Person:
     person = newcomer(id, tx.now, details, group_names(tx))
     _check_unique(tx, person)
+    admin_only.check_giving(tx, person.groups)
     insert(tx, [person])
     tx.next_revision()
     return person
@@ -228,7 +234,7 @@ def insert(tx: Transaction, newcomers: Sequence[Person]) -> None:
     tx.db.execute(people.insert(), [columns(person) | {"salt": os.urandom(32)} for person in newcomers])
     join_groups(tx, newcomers)
     for person in newcomers:
-        tx.log(Action.PERSON_ADDED, person=person.key)
+        tx.log(Action.PERSON_ADDED, person=person.key, change=rights.change(None, person))
 
 
 def join_groups(tx: Transaction, members: Sequence[Person]) -> None:
@@ -289,18 +295,25 @@ def _check_unique(tx: Transaction, person: Person) -> None:
         raise Refused(f"Card {person.card} already belongs to {holder!r}.")
 
 
-def _change(tx: Transaction, key: str, action: Action, **values: object) -> None:
-    require(tx, key)
-    tx.db.execute(people.update().where(people.c.key == key).values(values))
-    tx.next_revision()
-    tx.log(action, person=key)
+def _set_suspended(store: Store, actor: str, key: str, suspended: bool) -> None:
+    with store.writing(actor) as tx:
+        before = require(tx, key)
+        after = replace(before, suspended=suspended)
+        rights.check_allowed(admin_only.closed_to(tx, actor), before, after)
+        tx.db.execute(people.update().where(people.c.key == key).values(suspended=suspended, lapsed=None))
+        tx.next_revision()
+        action = Action.SUSPENDED if suspended else Action.RESUMED
+        tx.log(action, person=key, change=rights.change(before, after))
 
 
 def _set_pin(tx: Transaction, key: str, pin: str | None) -> None:
-    if pin is None:
-        _change(tx, key, Action.PIN_REMOVED, pin_hash=None)
-    else:
-        _change(tx, key, Action.PIN_SET, pin_hash=passwords.digest(tx.data_key, key, pin))
+    owner = require(tx, key)
+    if pin:
+        admin_only.check_giving(tx, owner.groups)
+    hashed = pin and passwords.digest(tx.data_key, key, pin)
+    tx.db.execute(people.update().where(people.c.key == key).values(pin_hash=hashed))
+    tx.next_revision()
+    tx.log(Action.PIN_SET if pin else Action.PIN_REMOVED, person=key)
 
 
 def _free_id(tx: Transaction) -> str:

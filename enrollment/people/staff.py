@@ -14,10 +14,9 @@ from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
 from enrollment.log.actions import Action
 from enrollment.people import throttle
+from enrollment.people.actor import Role
 from enrollment.text import MAX_ID_LENGTH, checked, fold
 
-ADMIN = "admin"
-ROLES = ("staff", ADMIN)
 MIN_PASSWORD_LENGTH = 10
 MAX_PASSWORD_LENGTH = 1000
 SESSION_IDLE = timedelta(minutes=30)
@@ -32,7 +31,7 @@ class Staff:
 
     @property
     def is_admin(self) -> bool:
-        return self.role == ADMIN
+        return self.role == Role.ADMIN
 
 
 def everyone(store: Store) -> list[Staff]:
@@ -40,17 +39,17 @@ def everyone(store: Store) -> list[Staff]:
         return [Staff(*row) for row in tx.db.execute(select(staff.c.login, staff.c.role).order_by("login"))]
 
 
-def add(store: Store, actor: str, login: str, password: str, role: str = "staff") -> Staff:
+def add(store: Store, actor: str, login: str, password: str, role: str = Role.STAFF) -> Staff:
     """The first account is an admin, whatever role is asked for."""
     login = fold(checked(login, "login", MAX_ID_LENGTH))
     if ":" in login:  # as in "cli:root", the actor of a command
         raise Refused("A login cannot hold a colon.")
-    if role not in ROLES:
-        raise Refused(f"A role is {' or '.join(ROLES)}.")
+    if role not in list(Role):
+        raise Refused(f"A role is one of: {', '.join(Role)}.")
     with store.writing(actor) as tx:
         if _role(tx, login):
             raise Refused(f"The login {login!r} is already in use.")
-        role = role if _admins(tx) else ADMIN
+        role = role if _admins(tx) else Role.ADMIN
         tx.db.execute(staff.insert().values(login=login, role=role, password_hash=_hash(tx, login, password)))
         tx.log(Action.STAFF_ADDED, reason=role, note=login)
     return Staff(login, role)
@@ -146,4 +145,4 @@ def _require(tx: Transaction, login: str) -> str:
 
 
 def _admins(tx: Transaction) -> list[str]:
-    return list(tx.db.scalars(select(staff.c.login).where(staff.c.role == ADMIN)))
+    return list(tx.db.scalars(select(staff.c.login).where(staff.c.role == Role.ADMIN)))

@@ -7,7 +7,7 @@ from enrollment.biometrics import hands
 from enrollment.db import schema
 from enrollment.db.store import Store, Transaction, scrub
 from enrollment.log.catalogue import Action
-from enrollment.people import people, throttle
+from enrollment.people import people, rights, throttle
 from enrollment.people.people import Person
 from enrollment.privacy.notes import Mention, Search
 
@@ -22,9 +22,10 @@ def erase(store: Store, actor: str, key: str) -> Erased:
     with store.reading() as tx:
         search = Search(tx, [people.require(tx, key)])
     with store.writing(actor) as tx:
-        mentions = remove(tx, [people.require(tx, key)], search)
+        person = people.require(tx, key)
+        mentions = remove(tx, [person], search)
         tx.db.execute(schema.tombstones.insert().values(person=key, erased=tx.now))
-        tx.log(Action.ERASED, person=key)
+        tx.log(Action.ERASED, person=key, change=rights.change(person, None))
     return Erased(scrub(store), mentions)
 
 
