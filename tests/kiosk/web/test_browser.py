@@ -138,6 +138,23 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
     expect(desk.locator("#state")).to_contain_text("Locked and ready")  # with no reload
 
 
+def test_a_tab_that_is_out_of_date_is_shown_afresh_and_can_be_reloaded(site, door, tab):
+    key = site.add_with_pin("1", name="Ann").key
+    logged_in(tab, site).wait_for_url("**/desk/")
+    first, second = (tab(f"{site.url}/desk/people/{key}") for _ in range(2))
+    first.get_by_label("Valid until", exact=True).fill("2020-01-31")  # and no time
+    press(first, "Save")
+    expect(first.locator("#notice.warn")).to_contain_text("their access ended on 2020-01-31")
+
+    second.get_by_label("Name").fill("Anne")
+    press(second, "Save")
+    expect(second.get_by_role("alert")).to_contain_text("changed while your page was open")
+    expect(second.get_by_label("Valid until", exact=True)).to_have_value("2020-01-31")
+    expect(second).to_have_url(first.url)
+    follow(second, "Events")
+    assert second.go_back().request.method == "GET"
+
+
 def test_a_pin_by_touch_and_a_card_by_typing(site, door, tab):
     site.add_with_pin("0042", "730518", name="Keypad user")
     screen = door_screen(tab, site)

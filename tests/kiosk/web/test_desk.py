@@ -1,6 +1,8 @@
 """What staff do at the desk, over plain HTTP."""
 
+import html
 import re
+import tomllib
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -236,3 +238,17 @@ def test_tuning_shows_the_curves_and_gives_lines_that_work(site, door, desk):
     (file := site.folder / "tried.toml").write_text(re.search("<pre>(.*)</pre>", page.text, re.DOTALL)[1])
     matching = load_settings(file).matching
     assert (matching.verify_threshold, matching.max_stranger_rate) == (0.9, pytest.approx(1e-6))
+
+
+def test_tuning_lines_are_ones_that_a_reload_accepts(site):
+    site.configure(matching={"verify_threshold": 0.15})
+    with site.in_process() as door, Client(site.url) as desk:
+        desk.log_in("admin")
+        for one_in in ("30,000", "700,000,000,000"):
+            page = desk.get("/desk/tuning", params={"mode": "hand", "one_in": one_in})
+            site.configure(
+                **tomllib.loads(html.unescape(re.search("<pre>(.*)</pre>", page.text, re.DOTALL)[1]))
+            )
+            door.reload(site.settings)
+            assert fields(desk.get("/desk/tuning"))["one_in"] == one_in
+    assert "verify_threshold is too loose" in words(page)
