@@ -29,7 +29,17 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def private_folder(path: Path) -> None:
+    path.mkdir(0o700, exist_ok=True)
+    inherit_owner(path, path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """So that the names in it outlast a power cut."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

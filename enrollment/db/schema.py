@@ -114,6 +114,7 @@ people = Table(
     Column("valid_until", Moment),
     Column("card", BigInteger, unique=True),
     Column("pin_hash", Text),
+    Column("duress_hash", Text),  # counts only beside a PIN
     Column("consent_at", Moment),
     Column("consent_version", Text, ForeignKey("notices.version")),
     Column("created", Moment, nullable=False),

@@ -8,14 +8,15 @@ from enum import StrEnum, auto
 
 
 class Outcome(StrEnum):
-    """How an attempt ended. Each attempt has exactly one such event."""
+    """How an attempt ended. Each hand, PIN or order to open has exactly one such event."""
 
     GRANTED = auto()
+    PIN_NEEDED = auto()  # the hand passed; its PIN, if one is typed, brings a second outcome
     REFUSED = auto()  # by policy: who it was is not in doubt
     NO_MATCH = auto()
     AMBIGUOUS = auto()
     WRONG_PIN = auto()
-    DELAYED = auto()  # too many failures on this typed ID
+    DELAYED = auto()  # too many failures on this typed ID, or at this keypad
     RETRY = auto()
     OUT_OF_SERVICE = auto()
 
@@ -26,6 +27,7 @@ class Kind(StrEnum):
     RELAY_CONFIRMED = auto()
     RELAY_UNCONFIRMED = auto()
     RELAY_FAILED = auto()
+    RELAY_WITHHELD = auto()  # a logged grant grew too old, or a lockdown began, before the pulse
     DOOR_OPENED = auto()
     DOOR_CLOSED = auto()
     DOOR_FORCED = auto()
@@ -36,6 +38,10 @@ class Kind(StrEnum):
     STARTED = auto()
     STOPPED = auto()
     RELOADED = auto()
+    UNCLEAN_STOP = auto()  # found at the next start; the events of the last moment may be missing
+    EVENTS_MISSING = auto()
+    WENT_OFFLINE = auto()
+    BACK_ONLINE = auto()
     DURESS = auto()
     PIN_GUESSING = auto()
     DOOR_REGISTERED = auto()  # a kiosk has taken the door's name
@@ -59,6 +65,8 @@ class Action(StrEnum):
     RESUMED = auto()
     PIN_SET = auto()
     PIN_REMOVED = auto()
+    DURESS_PIN_SET = auto()
+    DURESS_PIN_REMOVED = auto()
     DELAY_CLEARED = auto()
     ENROLLED = auto()
     HANDS_DESTROYED = auto()
@@ -103,6 +111,7 @@ class Reason(StrEnum):
     HAND = "hand"
     ID_AND_HAND = "ID and hand"
     PIN = "PIN"
+    HAND_AND_PIN = "hand and PIN"
     OPENED_BY_STAFF = "opened by staff"
     EXIT_BUTTON = "exit button"
     EXIT_HANDLE = "from inside"
@@ -131,9 +140,12 @@ class Reason(StrEnum):
     NOT_THEIR_HAND = "not the ID's hand"
     STRANGER = "like no enrolled hand"
     TOO_CLOSE = "too close to tell"
+    KEYPAD_SLOWED = "too many wrong PINs at this door"
 
-    # What to correct before trying again. All but the first are vision's problems, under the same names.
+    # What to correct before trying again. All but three are vision's problems, under the same names.
     NO_ID = "no ID typed"
+    HAND_FIRST = "PIN before the hand"
+    PIN_NOT_TAKEN = "this door takes no PIN"
     NO_HAND = "no hand"
     TWO_HANDS = "two hands"
     FINGERS_TOGETHER = "fingers together"

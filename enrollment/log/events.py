@@ -85,12 +85,16 @@ def record(
 ) -> None:
     """Log an event durably. Whatever somebody typed goes in `note`."""
     with store.writing(actor) as tx:
-        why = {"reason": reason, "detail": detail, "note": note}
-        tx.log(kind, attempt=attempt, person=person, other=other, score=score, **why)
-        if kind == Outcome.GRANTED and person:
-            # A clock that has fallen behind must not make a regular look long gone.
-            used = max(tx.now, tx.db.execute(select(site.c.trusted_time)).scalar_one())
-            tx.db.execute(people.update().where(people.c.key == person).values(last_used=used))
+        add(tx, chain.LogEntry(tx.now, kind, actor, attempt, person, other, score, reason, detail, note))
+
+
+def add(tx: Transaction, entry: chain.LogEntry) -> None:
+    """Log an event under its own time. A grant also counts as a use of its person's access."""
+    tx.entries.append(entry)
+    if entry.kind == Outcome.GRANTED and entry.person:
+        # A clock that has fallen behind must not make a regular look long gone.
+        used = max(entry.time, tx.db.execute(select(site.c.trusted_time)).scalar_one())
+        tx.db.execute(people.update().where(people.c.key == entry.person).values(last_used=used))
 
 
 def page(

@@ -11,18 +11,19 @@ from typing import Self
 
 from fastapi import APIRouter
 
-from enrollment.db import database
-from enrollment.db.store import Store, open_store
-from enrollment.errors import Refused, Unavailable
+from enrollment.errors import Refused
 from kiosk.daemon import control, remote
 from kiosk.daemon.devices import make_output, make_scanner
+from kiosk.daemon.maintenance import Maintenance
 from kiosk.daemon.notify import WATCHDOG_SECONDS, notify
+from kiosk.daemon.standalone import connect
 from kiosk.door.door import Door
+from kiosk.door.entrance import own_folder
 from kiosk.monitoring import mqtt
 from kiosk.monitoring.routes import monitoring_routes
 from kiosk.recognition.placement import use_one_thread
 from kiosk.settings.loading import load_settings
-from kiosk.settings.sections import Settings, SettingsError
+from kiosk.settings.sections import SettingsError
 from kiosk.web.server.server import WebServer
 
 TURN_SECONDS = 0.05
@@ -44,9 +45,9 @@ class Daemon:
         use_one_thread()
         with ExitStack() as stack:
             stack.enter_context(control.sole_daemon(self._config))
-            self.door = door = Door(
-                settings, stack.enter_context(_store(settings)), make_scanner, make_output
-            )
+            store = stack.enter_context(connect(settings))
+            self.door = door = Door(settings, store, own_folder(self._config), make_scanner, make_output)
+            door.also_run(Maintenance(lambda: door.settings, store, door.monitor))
             self.web = WebServer(door, monitoring_routes(door), *self._routers)
             self._publisher = mqtt.Publisher(door)
             # These are undone in reverse, so that the door is locked before anything slow is waited for.
@@ -78,7 +79,7 @@ class Daemon:
                     return
                 self._reload()
             self._publisher.follow()
-            self.door.condition.warn("web", " ".join(self.web.problems) or None)
+            self.door.monitor.warn("web", " ".join(self.web.problems) or None)
             if not ready and (ready := not self.door.health().starting):
                 log.info("Ready.")
                 notify("READY=1")
@@ -88,30 +89,21 @@ class Daemon:
 
     def _feed_watchdog(self) -> None:
         stalled, faults = self.door.stalled(), self.door.health().faults
-        self.door.condition.warn("watchdog", f"Stuck: {', '.join(stalled)}. Restart." if stalled else None)
+        self.door.monitor.warn("watchdog", f"Stuck: {', '.join(stalled)}. Restart." if stalled else None)
         if not stalled:
             status = f"Out of service: {', '.join(faults)}" if faults else "In service"
             notify(f"WATCHDOG=1\nSTATUS={status}")
 
     def _reload(self) -> None:
-        self.door.condition.warn("config", None)
+        self.door.monitor.warn("config", None)
         try:
             settings = load_settings(self._config)
             mqtt.check(settings.mqtt)
             self.door.reload(settings)
         except (SettingsError, Refused) as error:
-            self.door.condition.warn("config", f"Not reloaded; the last good settings stay. {error}")
+            self.door.monitor.warn("config", f"Not reloaded; the last good settings stay. {error}")
         else:
             self.web.reload()
 
     def _session(self) -> remote.ControlSession:
         return remote.ControlSession(self.door, lambda: self.web.address)
-
-
-def _store(settings: Settings) -> Store:
-    """A missing site or a wrong key ends the start. A database that is out of reach is waited for."""
-    url, key_file, door = settings.store.url, settings.store.key_file, settings.door.name
-    try:
-        return open_store(url, key_file, door)
-    except Unavailable:
-        return Store(database.connect(url), key_file, door)

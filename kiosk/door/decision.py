@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field, replace
+from math import ceil
 
 from drivers.outputs.output import Delivery
 from enrollment.log.catalogue import Kind, Outcome, Reason
@@ -15,7 +16,7 @@ class Decision:
     reason: Reason | None = None
     person: Person | None = None
     detail: str = ""  # for staff, such as the cause of a fault
-    wait: int = 0  # seconds until a delayed ID may be tried again
+    wait: int = 0  # seconds until a delayed ID may be tried again, or within which a PIN is needed
     candidates: tuple[str, ...] = ()  # the keys of an ambiguous match
     score: float | None = None
     actor: str | None = None  # the member of staff who opened the door,
@@ -52,3 +53,7 @@ class Decision:
     def sequel(self, kind: Kind, detail: str = "") -> Event:
         """A later event of the same attempt."""
         return replace(self.event, kind=kind, reason=None, detail=detail, score=None, note="")
+
+
+def delayed(person: Person | None, seconds: float, reason: Reason | None = None) -> Decision:
+    return Decision(Outcome.DELAYED, reason, person, f"{ceil(seconds)} s left", ceil(seconds))

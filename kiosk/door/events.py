@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from enrollment.log.catalogue import Kind, Outcome, Reason
+from enrollment.log.catalogue import Action, Kind, Outcome, Reason
 
 
 @dataclass(frozen=True)
 class Event:
-    kind: Outcome | Kind
+    kind: Outcome | Kind | Action
     reason: Reason | None = None
     detail: str = ""  # our own particulars, never a name or an ID
     attempt: str | None = None

@@ -1,12 +1,14 @@
-"""Keeping the door's recognizer, lockdown and warnings in step with the store."""
+"""Keeping the door's recognizer in step with the store."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from enrollment.access import clock, lockdown
-from enrollment.db.store import Store, open_store
-from enrollment.errors import SiteError, StoreError
-from kiosk.door.health import Condition, Part
+from enrollment.biometrics import hands
+from enrollment.db.store import Store
+from enrollment.errors import StoreError, Unavailable
+from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.loop import Loop
+from kiosk.door.store.door_store import DoorStore
 from kiosk.recognition.recognizer import Recognizer, too_loose
 from kiosk.recognition.refit import Refitter
 from kiosk.recognition.templates import rebuild_outdated
@@ -20,47 +22,56 @@ class GallerySync(Loop):
 
     patience = 1800.0  # rebuilding every template of a large site
 
-    def __init__(self, settings: Callable[[], Settings], store: Store, condition: Condition) -> None:
+    def __init__(
+        self, settings: Callable[[], Settings], shared: Store, store: DoorStore, monitor: HealthMonitor
+    ) -> None:
         super().__init__()
         self.latest = Recognizer(settings().matching)
         self._settings = settings
+        self._shared = shared
         self._store = store
-        self._condition = condition
-        self._refitter = Refitter(store, settings())
+        self._monitor = monitor
+        self._refitter = Refitter(shared, settings())
 
     def current(self) -> Recognizer:
         """As the store is at this instant. It takes no lock, so no work in the background can delay it."""
         self.has_turned.wait()
-        recognizer, settings = self.latest, self._settings().matching
-        if recognizer.revision < 0 or recognizer.settings != settings:
-            return recognizer.refreshed(self._store, settings)
-        return recognizer.caught_up(self._store)
+        return self._store.ask(self._caught_up)
 
     def turn(self) -> float:
+        fault = None
         try:
             self._refresh()
+        except Unavailable:  # the watch reports that
+            pass
         except StoreError as error:
-            self._condition.report(Part.STORE, str(error))
-        else:
-            self._condition.report(Part.STORE, None)
+            fault = str(error)
+        self._monitor.report(Part.STORE, fault, by=self.name)
         return POLL_SECONDS
 
     def finish(self) -> None:
         self._refitter.stop()
 
+    def _caught_up(self, source: Store) -> Recognizer:
+        recognizer, settings = self.latest, self._settings().matching
+        if recognizer.revision < 0 or recognizer.settings != settings:
+            return recognizer.refreshed(source, settings)
+        return recognizer if self._is_behind_us(source) else recognizer.caught_up(source)
+
     def _refresh(self) -> None:
-        settings, store = self._settings(), self._store
-        try:
-            locked_down = lockdown.is_on(store)
-        except SiteError:  # a database that was out of reach at the start may still need migrating
-            open_store(settings.store.url, settings.store.key_file).close()
-            raise
-        self._condition.update(lockdown=locked_down)
-        self._condition.warn("clock", clock.check(store).problem)
-        if self.latest.revision < 0:
-            rebuild_outdated(store)
-        self.latest = recognizer = self.latest.refreshed(store, settings.matching)
-        loose = too_loose(recognizer.thresholds)
-        self._condition.warn("threshold", loose and f"{loose} The door keeps to the stranger bound.")
-        self._condition.warn("templates", recognizer.unusable_warning)
-        self._refitter.tend(recognizer)
+        self._store.polled.wait()  # or a door that starts offline would not know to load its copy
+        source = self._store.source
+        if source is self._shared and self.latest.revision < 0:
+            with suppress(Unavailable):  # loading then rebuilds them in memory
+                rebuild_outdated(source)
+        if not self._is_behind_us(source):
+            self.latest = self.latest.refreshed(source, self._settings().matching)
+        loose = too_loose(self.latest.thresholds)
+        self._monitor.warn("threshold", loose and f"{loose} The door keeps to the stranger bound.")
+        self._monitor.warn("templates", self.latest.unusable_warning)
+        if source is self._shared:
+            self._refitter.tend(self.latest)
+
+    def _is_behind_us(self, source: Store) -> bool:
+        """The copy may have missed the last change that we saw, which must not be undone."""
+        return source is not self._shared and hands.revision(source) < self.latest.revision

@@ -27,6 +27,8 @@ class Health:
     scanner: str = ""  # its name
     starting: bool = False
     lockdown: bool = False
+    offline: bool = False  # it decides from its own copy
+    has_copy: bool = False  # so it could
     unlocked: bool = False
     door_open: bool | None = None  # known only with a door contact
 
@@ -35,20 +37,24 @@ class Health:
         return not self.faults and not self.starting
 
 
-class Condition:
+class HealthMonitor:
     """The latest `Health`, to which every thread reports. A fault is told once, and so is its end."""
 
     def __init__(self, tell: Callable[[Event], None]) -> None:
         self.health = Health()
         self._tell = tell
+        self._causes: dict[Part, dict[str, str | None]] = {part: {} for part in Part}
         self._lock = threading.RLock()
 
     def update(self, **facts: Any) -> None:
         with self._lock:
             self.health = replace(self.health, **facts)
 
-    def report(self, part: Part, fault: str | None) -> None:
+    def report(self, part: Part, fault: str | None, by: str = "") -> None:
+        """Where several watch one part, each gives a name, and the fault lasts until all are content."""
         with self._lock:
+            self._causes[part][by] = fault
+            fault = next(filter(None, self._causes[part].values()), None)
             before = self.health.faults.get(part)
             if fault == before:
                 return

@@ -21,6 +21,7 @@ class Loop(ABC):
         self.has_turned = threading.Event()
         self._turned_at = time.monotonic()
         self._stopping = False
+        self._stop_by = 0.0
         self._woken = threading.Event()
         self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 
@@ -42,10 +43,15 @@ class Loop(ABC):
     def wake(self) -> None:
         self._woken.set()
 
-    def stop(self) -> None:
+    def begin_to_stop(self) -> None:
+        """Return at once, so that several loops which are stuck can be waited for side by side."""
         self._stopping = True
+        self._stop_by = self._stop_by or time.monotonic() + STOP_SECONDS
         self.wake()
-        self._thread.join(STOP_SECONDS)
+
+    def stop(self) -> None:
+        self.begin_to_stop()
+        self._thread.join(self._stop_by - time.monotonic())
 
     def _run(self) -> None:
         while not self._stopping:

@@ -64,7 +64,7 @@ class Publisher:
             self.stop()
             self._settings = settings.mqtt
             self._topics = Topics(settings) if settings.mqtt.host else None
-        self._door.condition.warn("mqtt", self._topics.problem if self._topics else None)
+        self._door.monitor.warn("mqtt", self._topics.problem if self._topics else None)
         if self._topics:
             facts = {name: getattr(health, name) for name in ("lockdown", "unlocked", "door_open")}
             self._topics.keep(settings, {"in_service": health.ok, "faults": sorted(health.faults), **facts})

@@ -68,6 +68,7 @@ RelaySettings = Annotated[OutputSettings, by_driver(OUTPUTS)]
 class DoorSettings(Section):
     name: Line = Field(default="main", pattern=r"\S", max_length=64)
     mode: Annotated[Literal["hand", "id+hand"], ANY_CASE] = "hand"
+    pin: Annotated[Literal["instead", "also", "never"], ANY_CASE] = "instead"
     unlock_seconds: float = Field(default=3, ge=0.1, le=60)
     held_open_seconds: float = Field(default=30, ge=0.1, le=3600)
     exit_handle: bool = False
@@ -84,6 +85,7 @@ class MatchingSettings(Section):
 class StoreSettings(Section):
     url: Line = Field(default=f"{SQLITE}kiosk.db", repr=False)  # may hold a password
     key_file: File = Path("kiosk.key")
+    offline_hours: float = Field(default=0, ge=0, le=720)
 
     @field_validator("url")
     @classmethod

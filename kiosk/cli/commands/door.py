@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -99,22 +99,14 @@ def _lock_directly(config: Path) -> Answer:
 
 def _open_directly(context: typer.Context, reason: str) -> tuple[Delivery | None, str]:
     """With the door's own gate, for the length of one pulse."""
-    from kiosk.daemon.devices import make_output
-    from kiosk.door.gate import Gate
-    from kiosk.door.journal import Journal
-    from kiosk.door.lock.controller import LockController
+    from kiosk.daemon import standalone
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the `with`, which locks
         signal.signal(number, lambda *_: sys.exit(site.REFUSED))
     logging.getLogger("kiosk").setLevel(logging.ERROR)
-    with site.opened(context) as (settings, store), ExitStack() as stack:
-        journal = Journal(store)
-        lock_controller = LockController(lambda: settings, make_output, journal)
-        for loop in (journal, lock_controller):
-            loop.start()
-            stack.callback(loop.stop)
-        lock_controller.has_turned.wait(lock_controller.patience)
-        decision = Gate(lambda: settings, store, journal, lock_controller).open_once(site.actor(), reason)
+    settings = site.load(context)
+    with site.reporting(), standalone.entrance(context.obj, settings) as entrance:
+        decision = entrance.gate.open_once(site.actor(), reason)
         if decision.opened:
             time.sleep(settings.door.unlock_seconds)
     return decision.delivery, decision.reason

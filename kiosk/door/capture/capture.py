@@ -11,9 +11,9 @@ from enrollment.errors import Refused
 from kiosk.door.capture.hand_attempts import HandAttempts
 from kiosk.door.capture.lease import ScannerLease
 from kiosk.door.events import Timing
-from kiosk.door.health import Part
-from kiosk.door.journal import Journal
+from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.loop import Loop
+from kiosk.door.store.journal import Journal
 from kiosk.recognition.placement import examine, scan_glass
 from kiosk.settings.sections import ScannerSettings, Settings
 from kiosk.vision.retry import Retry
@@ -28,6 +28,7 @@ class Capture(Loop):
         settings: Callable[[], Settings],
         make_scanner: Callable[[ScannerSettings], Scanner],
         journal: Journal,
+        monitor: HealthMonitor,
         attempts: HandAttempts,
     ) -> None:
         super().__init__()
@@ -36,6 +37,7 @@ class Capture(Loop):
         self._settings = settings
         self._make_scanner = make_scanner
         self._journal = journal
+        self._monitor = monitor
         self._attempts = attempts
         self._config = settings().scanner
         self._scanner = make_scanner(self._config)
@@ -74,7 +76,7 @@ class Capture(Loop):
                 self._serve_door()
         except DeviceError as error:
             return self._rest_after(error)
-        self._journal.condition.report(Part.SCANNER, None)
+        self._monitor.report(Part.SCANNER, None)
         self._reopen_seconds = REOPEN_SECONDS[0]
         return min(self._config.poll_seconds, self._config.presence_seconds)
 
@@ -93,7 +95,7 @@ class Capture(Loop):
         if trigger == "button" and not info.has_button:
             raise DeviceError(f"{info.name} has no button. Choose another scanner.trigger.")
         self.trigger = trigger
-        self._journal.condition.update(scanner=info.name)
+        self._monitor.update(scanner=info.name)
 
     def _pressed(self) -> bool:
         return self.trigger == "button" and self._scanner.pressed()
@@ -145,7 +147,7 @@ class Capture(Loop):
         if (lease := self.lease) and lease.wanted.is_set():
             lease.deliver(error)
         if not self._stopping:
-            self._journal.condition.report(Part.SCANNER, str(error))
+            self._monitor.report(Part.SCANNER, str(error))
         self._look_at = -inf
         rest, self._reopen_seconds = self._reopen_seconds, min(2 * self._reopen_seconds, REOPEN_SECONDS[1])
         return rest

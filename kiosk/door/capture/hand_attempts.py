@@ -2,24 +2,22 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from math import inf
 
 from drivers.scanners.scanner import Scan
-from enrollment.db.store import Store
 from enrollment.errors import Refused, StoreError
 from enrollment.log.catalogue import Outcome, Reason
-from enrollment.people import people
 from kiosk.door.capture.placement_tracker import Phase, PlacementTracker
 from kiosk.door.decision import Decision
 from kiosk.door.events import Timing
 from kiosk.door.gate import Gate, out_of_service
-from kiosk.door.journal import Journal
-from kiosk.matching.identification import Ambiguous, Match
+from kiosk.door.hand_attempts import HandAttempts as HandJudge
+from kiosk.door.store.journal import Journal
+from kiosk.matching.identification import Match
 from kiosk.matching.template import Template
 from kiosk.recognition.placement import examine
-from kiosk.recognition.recognizer import Recognition, Recognizer
+from kiosk.recognition.recognizer import Recognition
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Problem, Retry
 
@@ -40,15 +38,13 @@ class HandAttempts:
     def __init__(
         self,
         settings: Callable[[], Settings],
-        store: Store,
-        recognizer: Callable[[], Recognizer],
+        judge: HandJudge,
         journal: Journal,
         gate: Gate,
     ) -> None:
         self.advice = ""  # for the screen, while a watched glass shows something to correct
         self._settings = settings
-        self._store = store
-        self._recognizer = recognizer
+        self._judge = judge
         self._journal = journal
         self._gate = gate
         self._tracker = PlacementTracker(time.monotonic())
@@ -121,10 +117,7 @@ class HandAttempts:
 
     def _recognize(self, template: Template, claim: Claim | None) -> Recognition | StoreError:
         try:
-            if not claim:
-                return self._recognizer().recognize(template)
-            person = people.find(self._store, claim.id)
-            return self._recognizer().recognize(template, person.key if person else "nobody")
+            return self._judge.recognize(template, claim and claim.id)
         except StoreError as error:
             return error
 
@@ -134,24 +127,11 @@ class HandAttempts:
         if isinstance(found, StoreError):
             self.fail(found)
         else:
-            judge = partial(self._judge, found, claim)
-            self._gate.attempt(partial(self._gate.throttled, claim.id, judge) if claim else judge, scanned_at)
-
-    def _judge(self, found: Recognition, claim: Claim | None) -> Decision:
-        if isinstance(found, Match):
-            self._unmatched = 0
-            return self._gate.admit(found.owner, Reason.ID_AND_HAND if claim else Reason.HAND, found.score)
-        self._pause()
-        unmatched = Decision(Outcome.NO_MATCH, Reason.STRANGER, score=found.score)
-        if isinstance(found, Ambiguous):
-            return replace(
-                unmatched, outcome=Outcome.AMBIGUOUS, reason=Reason.TOO_CLOSE, candidates=found.owners
-            )
-        if claim:
-            person = people.find(self._store, claim.id)
-            reason = Reason.NOT_THEIR_HAND if person else Reason.UNKNOWN_ID
-            return replace(unmatched, reason=reason, person=person)
-        return unmatched
+            if isinstance(found, Match):
+                self._unmatched = 0
+            else:
+                self._pause()
+            self._judge.judge(found, claim and claim.id, scanned_at)
 
     def _pause(self) -> None:
         now = time.monotonic()

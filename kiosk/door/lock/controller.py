@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from math import inf
 
 from drivers.errors import DeviceError
 from drivers.outputs.output import Answer, Delivery, Output
-from enrollment.log.catalogue import Kind
+from enrollment.log.catalogue import Kind, Reason
 from kiosk.door.decision import Decision
-from kiosk.door.health import Part
-from kiosk.door.journal import Journal
+from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.lock.inputs import Inputs
 from kiosk.door.loop import Loop
+from kiosk.door.store.journal import Journal
 from kiosk.settings.sections import RelaySettings, Settings
 
 POLL_SECONDS = 0.05  # shorter than any press of a button
@@ -27,6 +28,7 @@ RELAY_EVENTS = {
 }
 BUSY = Answer(Delivery.FAILED, "The relay was busy, or the door is shutting down. Try again.")
 
+Objection = Callable[[], Reason | None]
 Request = tuple[Callable[[], Answer], Future[Answer]]
 
 
@@ -36,20 +38,23 @@ class LockController(Loop):
         settings: Callable[[], Settings],
         make_output: Callable[[RelaySettings], Output],
         journal: Journal,
+        monitor: HealthMonitor,
     ) -> None:
         super().__init__()
         self.on_trigger: Callable[[], None] = lambda: None
         self._settings = settings
         self._make_output = make_output
         self._journal = journal
+        self._monitor = monitor
         self._inputs = Inputs(settings())
         self._output = make_output(settings().relay)
         self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
         self._relock_at = inf
+        self._in_lockdown = False
 
-    def release(self, grant: Decision) -> Answer:
-        """The only way to unlock. The grant must be in the log already."""
-        answer = self._ask(lambda: self._release(grant))
+    def release(self, grant: Decision, objection: Objection) -> Answer:
+        """The only way to unlock. The grant must be in the log already. `objection` has the last word."""
+        answer = self._ask(lambda: self._release(grant, objection))
         if answer is BUSY:
             self._log(grant, answer)
         return answer
@@ -59,12 +64,13 @@ class LockController(Loop):
 
     def turn(self) -> float:
         self._follow(self._settings())
-        if time.monotonic() >= self._relock_at:
+        before, self._in_lockdown = self._in_lockdown, self._monitor.health.lockdown
+        if time.monotonic() >= self._relock_at or (self._in_lockdown and not before):
             self._lock()
         with suppress(queue.Empty):
             self._serve(*self._requests.get_nowait())
         rest = POLL_SECONDS if self._poll() else RECONNECT_SECONDS
-        self._journal.condition.update(unlocked=self._relock_at < inf, door_open=self._inputs.door_open)
+        self._monitor.update(unlocked=self._relock_at < inf, door_open=self._inputs.door_open)
         return max(0.0, min(rest, self._relock_at - time.monotonic())) if self._requests.empty() else 0.0
 
     def finish(self) -> None:
@@ -86,7 +92,10 @@ class LockController(Loop):
         if answer.set_running_or_notify_cancel():
             answer.set_result(action())
 
-    def _release(self, grant: Decision) -> Answer:
+    def _release(self, grant: Decision, objection: Objection) -> Answer:
+        if reason := objection():
+            self._journal.note(replace(grant.sequel(Kind.RELAY_WITHHELD), reason=reason))
+            return Answer(Delivery.FAILED, f"Withheld: {reason}.")
         seconds = self._inputs.settings.door.unlock_seconds
         self._relock_at = 0.0  # should anything go wrong from here on
         answer = self._output.grant(seconds, grant.person.card if grant.person else None)
@@ -111,9 +120,9 @@ class LockController(Loop):
             closed = self._output.poll()
         except DeviceError as error:
             self._inputs.lost()
-            self._journal.condition.report(Part.RELAY, str(error))
+            self._monitor.report(Part.RELAY, str(error))
             return False
-        self._journal.condition.report(Part.RELAY, None)
+        self._monitor.report(Part.RELAY, None)
         for event in self._inputs.read(closed, time.monotonic()):
             self._journal.note(event)
         if self._inputs.triggered:

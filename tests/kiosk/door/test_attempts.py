@@ -9,7 +9,7 @@ import pytest
 from enrollment.access import groups, lockdown
 from enrollment.biometrics import hands
 from enrollment.errors import Refused, Unavailable
-from enrollment.log import events
+from enrollment.log import delivery
 from enrollment.people import people, throttle
 from enrollment.privacy import erasure
 from kiosk.door import gate, messages, screen
@@ -58,15 +58,15 @@ def test_an_outcome_fades(site, door, monkeypatch):
 
 def test_a_grant_is_on_the_disk_before_the_relay_moves(site, door, monkeypatch):
     site.add_with_pin("1")
-    record, pulses_at_commit = events.record, []
+    deliver, pulses_at_commit = delivery.deliver, []
 
-    def slowly(store, kind, **details):
-        record(store, kind, **details)
-        if kind == "granted":
+    def slowly(store, entries, check):
+        deliver(store, entries, check)
+        if entries[0].kind == "granted":
             time.sleep(0.2)
             pulses_at_commit.append(len(site.twin.pulses))
 
-    monkeypatch.setattr(events, "record", slowly)
+    monkeypatch.setattr(delivery, "deliver", slowly)
     assert door.submit_pin("1", "482913").opened
     assert (pulses_at_commit, len(site.twin.pulses)) == ([0], 1)
 
@@ -254,7 +254,7 @@ def test_a_guess_that_cannot_be_counted_gets_no_answer(site, door, monkeypatch):
         raise Unavailable("The database's disk is full.")
 
     site.add_with_pin("1")
-    monkeypatch.setattr(throttle, "fail", full)
+    monkeypatch.setattr(throttle, "begin_guess", full)
     assert {door.submit_pin("1", pin).outcome for pin in ("482913", "000000")} == {"out_of_service"}
 
 

@@ -20,6 +20,7 @@ def upgrade() -> None:
     _tokens()
     _doors()
     _alarms()
+    _duress_pins()
 
 
 def _everyone() -> None:
@@ -159,3 +160,7 @@ def _alarms() -> None:
     )
     op.create_index("alarms_untold_ix", "alarms", ["untold"])
     op.create_index("alarms_acknowledged_ix", "alarms", ["acknowledged", "door", "kind"])
+
+
+def _duress_pins() -> None:
+    op.add_column("people", sa.Column("duress_hash", sa.Text()))

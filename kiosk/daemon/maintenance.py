@@ -8,7 +8,7 @@ from enrollment.access import clock
 from enrollment.db.store import Store
 from enrollment.errors import StoreError
 from enrollment.privacy import retention
-from kiosk.door.health import Condition
+from kiosk.door.health import HealthMonitor
 from kiosk.door.loop import Loop
 from kiosk.settings.sections import Settings
 
@@ -22,11 +22,11 @@ class Maintenance(Loop):
 
     patience = 3600.0  # expiring years of events at once
 
-    def __init__(self, settings: Callable[[], Settings], store: Store, condition: Condition) -> None:
+    def __init__(self, settings: Callable[[], Settings], store: Store, monitor: HealthMonitor) -> None:
         super().__init__()
         self._settings = settings
         self._store = store
-        self._condition = condition
+        self._monitor = monitor
         self._ticked_at = time.monotonic()
         self._expire_at = -inf
 
@@ -42,7 +42,7 @@ class Maintenance(Loop):
                 if not retention.run(self._store, policy).paused:
                     self._expire_at = now + RETENTION_SECONDS
         except StoreError as error:
-            self._condition.warn("retention", f"Retention could not run. {error}")
+            self._monitor.warn("retention", f"Retention could not run. {error}")
             return RETRY_SECONDS
-        self._condition.warn("retention", None)
+        self._monitor.warn("retention", None)
         return TICK_SECONDS

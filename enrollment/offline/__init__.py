@@ -1,0 +1,1 @@
+"""What a door keeps on its own disk, for when the database is out of reach."""

@@ -1,0 +1,198 @@
+"""A door's own copy of who may enter. It is a `Store`, so the code that reads the site reads the copy too."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, literal, select
+
+from enrollment.access import clock
+from enrollment.biometrics.hands import BATCH
+from enrollment.crypto import keys
+from enrollment.db import schema
+from enrollment.db.database import BEGIN_READING, BEGIN_WRITING
+from enrollment.db.schema import failures, model, scans, site
+from enrollment.db.store import Store
+from enrollment.errors import StoreError
+from enrollment.offline.copy_file import CopyFile
+from enrollment.people import throttle
+
+# Small enough to be copied whole whenever the site's revision moves.
+RULES = (
+    *(site, schema.people, schema.hand_changes),
+    *(schema.memberships, schema.groups, schema.schedules, schema.holidays),
+)
+SCAN_LABELS = select(scans.c.id, scans.c.person, scans.c.side, scans.c.pipeline)
+TEMPLATES = SCAN_LABELS.add_columns(scans.c.template, literal(b"").label("scan"))  # the images stay behind
+SAVE_SECONDS = 30.0  # between notes of the copy's age on the disk, which may be a memory card
+
+
+class CopyFailed(StoreError):
+    """The copy could not be brought up to date. It would admit people that the site bars, so it is gone."""
+
+
+@dataclass(frozen=True)
+class Age:
+    """How long ago the copy last agreed with the site. No setting of the clock makes it younger."""
+
+    heard: datetime
+    seconds: float  # at least
+    noted_at: float  # monotonic
+
+    def at(self, now: datetime) -> "Age":
+        ticks = time.monotonic()
+        by_ticks, by_clock = self.seconds + ticks - self.noted_at, (now - self.heard).total_seconds()
+        return Age(self.heard, max(by_ticks, by_clock), ticks)
+
+    def fits(self, now: datetime) -> bool:
+        """If the clock is behind, nobody can say how long the computer was off."""
+        return now >= self.heard + timedelta(seconds=self.seconds) - clock.TOLERANCE
+
+
+class Copy:
+    """One thread calls `refresh` and `keep_time`. Any may read `store`, once `seconds_left` is above 0."""
+
+    def __init__(self, path: Path, shared: Store, hours: float) -> None:
+        self._hours = hours
+        self._shared = shared
+        self._file = CopyFile(path, shared.key_file, shared.door)
+        self.store = Store(self._file.database, shared.key_file, shared.door, lambda: shared.now())
+        self.lockdown = False  # as last known
+        self._age: Age | None = None
+        self._version: tuple[str, int] | None = None  # the site's id and revision
+        self._pulled: frozenset[throttle.Count] = frozenset()
+        self._saved_at = time.monotonic()
+        if self._file.exists():
+            with suppress(CopyFailed), self._or_discard():
+                self._load()
+
+    def seconds_left(self) -> float:
+        now, age = self._shared.now(), self._age
+        if age and (age := age.at(now)).fits(now):
+            return max(0.0, 3600 * self._hours - age.seconds)
+        return 0.0
+
+    def refresh(self) -> None:
+        """Raises `CopyFailed` for trouble on this side, and another `StoreError` for the site's."""
+        asked_at = time.monotonic()
+        with self._shared.reading() as tx:
+            version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
+            age = None if clock.state(tx).behind else Age(tx.now, 0.0, asked_at)
+        changed = version != self._version or bool(age) != bool(self._age)
+        if version != self._version:
+            self._pull()
+        self._age = age
+        self.keep_time(at_once=changed)
+        self._exchange_failures()
+
+    def keep_time(self, *, at_once: bool = False) -> None:
+        """Call often, in contact or not, so that a restart finds the copy as old as it is."""
+        self._age = age = self._age and self._age.at(self._shared.now())
+        if self._version and (at_once or time.monotonic() >= self._saved_at + SAVE_SECONDS):
+            self._saved_at = time.monotonic()
+            with self._or_discard():
+                self._file.put("age", json.dumps(age and [age.heard.isoformat(), age.seconds]).encode())
+
+    def remember_lockdown(self, on: bool) -> None:
+        """Apart from the rest, which may take a while to copy."""
+        if on != self.lockdown:
+            self.lockdown = on
+            if self._file.exists():
+                with self._or_discard():
+                    self._file.put("lockdown", bytes([on]))
+
+    def close(self) -> None:
+        with suppress(CopyFailed):
+            self.keep_time(at_once=True)
+        self._file.close()
+
+    def discard(self) -> None:
+        self._age = self._version = None
+        with suppress(OSError):
+            self._file.delete()
+
+    def _load(self) -> None:
+        self._file.load()
+        self.lockdown = any(self._file.get("lockdown"))
+        if noted := json.loads(self._file.get("age")):
+            self._age = Age(datetime.fromisoformat(noted[0]), noted[1], time.monotonic())
+        with self.store.reading() as tx:
+            self._version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
+            counts = throttle.counts(tx)
+        self._pulled = frozenset(it for it in counts if self._age and it.latest <= self._age.heard)
+
+    def _pull(self) -> None:
+        """The copy is never held while the site is asked, which may hang just when the copy is needed."""
+        with self._shared.reading() as tx:
+            rules = {table: tx.db.execute(select(table)).all() for table in RULES}
+            labels, stamp = set(tx.db.execute(SCAN_LABELS)), tx.db.scalar(select(model.c.stamp))
+            wrapped = keys.wrap(tx.data_key, keys.read_key_file(self._shared.key_file)[0])
+        version = rules[site][0].id, rules[site][0].revision
+        if not self._version or version[0] != self._version[0] or version < self._version:  # as by a restore
+            self.discard()
+            with self._or_discard():
+                self._file.create()
+                self._file.put("lockdown", bytes([self.lockdown]))
+        with self._own(BEGIN_READING) as db:
+            our_labels, our_stamp = set(db.execute(SCAN_LABELS)), db.scalar(select(model.c.stamp))
+        self._pull_templates(sorted({label.id for label in labels ^ our_labels}))
+        if stamp != our_stamp:
+            with self._shared.reading() as tx:
+                rules[model] = tx.db.execute(select(model)).all()
+        with self._own(BEGIN_WRITING) as db:
+            for table, rows in rules.items():
+                db.execute(table.delete())
+                _insert(db, table, rows)
+            db.execute(site.update().values(wrapped_key=wrapped))  # our key file may be behind a rotation
+        with self._or_discard():
+            self._file.save()
+        self._version = version
+
+    def _pull_templates(self, ids: Sequence[int]) -> None:
+        for start in range(0, len(ids), BATCH):
+            these = scans.c.id.in_(ids[start : start + BATCH])
+            with self._shared.reading() as tx:
+                rows = tx.db.execute(TEMPLATES.where(these)).all()
+            with self._own(BEGIN_WRITING) as db:
+                db.execute(scans.delete().where(these))
+                _insert(db, scans, rows)
+
+    def _exchange_failures(self) -> None:
+        """Wrong PINs count on both sides, so that pulling the cable earns no guesses."""
+        with self._or_discard(), self.store.reading() as tx:
+            ours = throttle.counts(tx)
+        if news := ours - self._pulled:
+            with self._shared.writing() as tx:
+                throttle.merge(tx, news)
+        with self._shared.reading() as tx:
+            theirs = throttle.counts(tx)
+        if theirs != ours:
+            with self._or_discard(), self.store.writing() as tx:
+                if throttle.counts(tx) != ours:  # a PIN was tried just now
+                    return
+                tx.db.execute(failures.delete())
+                _insert(tx.db, failures, list(theirs))
+        self._pulled = theirs
+
+    @contextmanager
+    def _own(self, begin: dict[str, str]) -> Iterator[Connection]:
+        with self._or_discard(), self._file.database.transaction(begin) as db:
+            yield db
+
+    @contextmanager
+    def _or_discard(self) -> Iterator[None]:
+        try:
+            yield
+        except (StoreError, OSError) as error:
+            self.discard()
+            raise CopyFailed(f"This door cannot keep its offline copy. {error}") from error
+
+
+def _insert(db: Connection, table: Table, rows: Sequence[Row[Any] | throttle.Count]) -> None:
+    if rows:
+        db.execute(table.insert(), [row._asdict() for row in rows])
