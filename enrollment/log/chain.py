@@ -41,14 +41,33 @@ class LogEntry:
 
 
 def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry]) -> None:
-    head = select(chains.c.sequence, chains.c.link, chains.c.latest).where(chains.c.door == door)
-    sequence, previous, latest = db.execute(head).first() or (0, _start(db, key, door), None)
+    rows = signed_rows(key, door, head(db, key, door), entries, last_id(db))
+    db.execute(events.insert(), rows)
+    raise_alarms(db, rows)
+    move_head(db, key, door, rows)
+
+
+def head(db: Connection, key: DataKey, door: str) -> tuple[int, bytes]:
+    """The sequence number and the link that the door's next event follows. Starts its chain if need be."""
+    stored = db.execute(select(chains.c.sequence, chains.c.link).where(chains.c.door == door)).first()
+    sequence, previous = stored or (0, _start(db, key, door))
     # If a head was wound back, logging goes on past the events that are there, and verification tells.
-    newest = select(func.max(events.c.sequence)).where(events.c.door == door).scalar_subquery()
-    last_id, last_sequence = db.execute(select(func.max(events.c.id), newest)).one()
-    sequence = max(sequence, last_sequence or 0)
+    newest = db.scalar(select(func.max(events.c.sequence)).where(events.c.door == door))
+    return max(sequence, newest or 0), previous
+
+
+def last_id(db: Connection) -> int:
+    """No id comes twice, even after retention has emptied the log: readers use them as cursors."""
+    ever = select(func.sum(chains.c.sequence)).scalar_subquery()
+    return max(int(count or 0) for count in db.execute(select(func.max(events.c.id), ever)).one())
+
+
+def signed_rows(
+    key: DataKey, door: str, head: tuple[int, bytes], entries: Sequence[LogEntry], after_id: int = 0
+) -> list[dict[str, Any]]:
+    sequence, previous = head
     rows = []
-    for event_id, entry in enumerate(entries, (last_id or 0) + 1):
+    for event_id, entry in enumerate(entries, after_id + 1):
         sequence += 1
         row: dict[str, Any] = vars(entry) | {
             "id": event_id,
@@ -62,11 +81,14 @@ def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry])
         row["signature"] = signature(key, previous, row)
         previous = link(key, door, sequence, row["signature"])
         rows.append(row)
-    db.execute(events.insert(), rows)
-    raise_alarms(db, rows)
-    latest = max(latest or EPOCH, *(entry.time for entry in entries))
-    moved = chains.update().where(chains.c.door == door)
-    db.execute(moved.values(sequence=sequence, link=previous, latest=latest))
+    return rows
+
+
+def move_head(db: Connection, key: DataKey, door: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    theirs, sequence = chains.c.door == door, rows[-1]["sequence"]
+    latest = max(db.scalar(select(chains.c.latest).where(theirs)) or EPOCH, *(row["time"] for row in rows))
+    last_link = link(key, door, sequence, rows[-1]["signature"])
+    db.execute(chains.update().where(theirs).values(sequence=sequence, link=last_link, latest=latest))
 
 
 def signature(key: DataKey, previous_link: bytes, event: Mapping[Any, Any]) -> bytes:
