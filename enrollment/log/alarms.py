@@ -34,6 +34,13 @@ class Alarm:
     acknowledged_by: str | None
     event: LoggedEvent | None  # the latest; None once retention has removed it
 
+    @property
+    def details(self) -> str:
+        """For staff alone: it may name someone."""
+        event = self.event
+        parts = (event.who, event.explanation, event.actor and f"by {event.actor}") if event else ()
+        return ", ".join(filter(None, parts))
+
 
 STANDING = alarms.c.acknowledged.is_(None)
 GRAVITY = case({kind.value: rank for rank, kind in enumerate(ALARMS)}, value=alarms.c.kind)

@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, select, true, tuple_
 
-from enrollment.db.schema import events, people, site
+from enrollment.db.schema import chains, events, people, site
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import Damaged, Refused
 from enrollment.log import chain
 from enrollment.log.catalogue import Outcome
 from enrollment.roster import spreadsheet
-from enrollment.text import printable
+from enrollment.text import fold, printable
 
 STREAM_BATCH = 1000
 CSV_HEADER = ("Time", "Door", "Event", "ID", "Name", "Also matched", "Score", "Reason", "Actor", "Attempt")
@@ -159,10 +159,21 @@ def _page(
         query = query.where(tuple_(*order) < min(upper))
     if wanted.door:  # one person has fewer events than one door
         door = unindexed(events.c.door) if wanted.person else events.c.door
-        query = query.where(door == printable(wanted.door))
+        query = query.where(door == _spelling(tx, wanted.door))
     found = {row.id: row for walk in _index_walks(wanted) for row in tx.db.execute(query.where(walk))}
     rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=not oldest_first)[:limit]
     return _labelled(tx, rows)
+
+
+def door_names(store: Store) -> list[str]:
+    """Every door that has a log, also if it is gone."""
+    with store.reading() as tx:
+        return sorted(tx.db.scalars(select(chains.c.door)), key=fold)
+
+
+def _spelling(tx: Transaction, door: str) -> str:
+    names = tx.db.scalars(select(chains.c.door)).all()
+    return door if door in names else next((it for it in names if fold(it) == fold(door)), printable(door))
 
 
 def with_ids(tx: Transaction, ids: Sequence[int]) -> dict[int, LoggedEvent]:

@@ -24,6 +24,7 @@ SECTIONS = {
         "lock": ("door", "Lock the door now."),
         "open": ("door", "Unlock the door once."),
         "lockdown": ("groups", "Refuse everyone at every door."),
+        "alarms": ("doors.alarms", "List and acknowledge alarms."),
     },
     "People": {
         "enroll": ("enroll", "Enrol a hand."),
@@ -42,6 +43,7 @@ SECTIONS = {
         "evaluate": ("evaluate", "Measure the matchers on your own scans."),
     },
     "Data": {
+        "attendance": ("doors.attendance", "Show hours, visits and who is in."),
         "log": ("log", "Show, verify and hold events."),
         "clock": ("log", "Say whether the site believes this computer's clock."),
         "backup": ("backup", "Write the whole site to one encrypted file."),

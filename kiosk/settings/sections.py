@@ -2,6 +2,7 @@
 
 import ipaddress
 import zoneinfo
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import unquote
@@ -60,6 +61,10 @@ class SiteSettings(Section):
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+
+    @property
+    def longest_shift(self) -> timedelta:
+        return timedelta(hours=self.longest_shift_hours)
 
 
 RelaySettings = Annotated[OutputSettings, by_driver(OUTPUTS)]

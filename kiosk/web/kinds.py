@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from enrollment.log.alarming import ALARMS
 from enrollment.log.catalogue import Action, Kind, Outcome
 
 TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)
-ALARMS = (Kind.DOOR_FORCED, Kind.DOOR_HELD_OPEN)
+PUNCHES = (Kind.PUNCHED_IN, Kind.PUNCHED_OUT, Kind.PUNCHED)
+UNLOCKS = (Kind.UNLOCKED, Kind.RELOCKED, Action.ORDER_SENT, Kind.ORDER_EXPIRED)
 FAULTS = (Outcome.OUT_OF_SERVICE, Kind.RELAY_FAILED, Kind.FAULT)
 STAFF_ACTIONS = tuple(Action)
-AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS)
+AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS, Kind.UNLOCKED, Kind.RELOCKED)
 
 # The choices of the log's filter, by their word in its address.
 CHOICES: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -17,8 +19,10 @@ CHOICES: dict[str, tuple[str, tuple[str, ...]]] = {
     "granted": ("Let in", (Outcome.GRANTED,)),
     "refused": ("Turned away", TURNED_AWAY),
     "retry": ("Asked to try again", (Outcome.RETRY,)),
-    "alarms": ("Forced or held open", ALARMS),
+    "alarms": ("Alarms", ALARMS),
     "door": ("Opened, closed, exit button", (Kind.DOOR_OPENED, Kind.DOOR_CLOSED, Kind.EXIT_PRESSED)),
+    "unlocks": ("Unlocks and orders", UNLOCKS),
+    "punches": ("Punches", PUNCHES),
     "faults": ("Faults", (*FAULTS, Kind.RECOVERED)),
     "staff": ("Staff actions", STAFF_ACTIONS),
 }
@@ -47,6 +51,6 @@ def look(kind: str) -> Look:
         return Look(words, "good", "check")
     if kind in TURNED_AWAY:
         return Look(words, "bad", "cross")
-    if kind in (*ALARMS, *FAULTS, Action.LOGIN_FAILED, Action.LOCKDOWN_ON):
+    if kind in (*ALARMS, *FAULTS, Action.LOGIN_FAILED):
         return Look(words, "warn", "alert")
     return Look(words, "plain", "person" if kind in STAFF_ACTIONS else "dot")

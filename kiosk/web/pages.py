@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse
 from enrollment.text import printable
 from kiosk.web import kinds
 from kiosk.web.desk.forms import fingerprint
+from kiosk.workflows.alarms import headline
 
 RAREST = 1e-9
 PROBLEM_TITLES = {
@@ -69,4 +70,5 @@ TEMPLATES.filters |= {
     "sentence": sentence,
     "one_in": one_in,
     "look": kinds.look,
+    "headline": headline,
 }

@@ -20,6 +20,7 @@ router = APIRouter(prefix="/events")
 class EventFilter(Fields):
     person: str = ""
     outcome: str = ""
+    door: str = ""
     since: str = ""
     until: str = ""
     before: int | None = Field(default=None, ge=0, lt=2**63)  # the last event of the page before
@@ -37,6 +38,7 @@ def log(desk: AnyStaff, asked: Asked[EventFilter]) -> Response:
         more=len(found) > PAGE_SIZE,
         before=asked.before,
         outcomes=[(word, label) for word, (label, _) in kinds.CHOICES.items()],
+        doors=events.door_names(desk.store),
         chosen=asked.model_dump(exclude={"before"}, exclude_defaults=True),
     )
 
@@ -56,4 +58,5 @@ def _filter(desk: DeskRequest, asked: EventFilter) -> events.Filter:
         kinds=kinds.CHOICES[asked.outcome][1],
         since=desk.read_time(asked.since),
         until=desk.read_time(asked.until, end=True),
+        door=asked.door,
     )

@@ -23,6 +23,7 @@ from enrollment import times
 from enrollment.access import clock, lockdown
 from enrollment.db.store import Store
 from enrollment.errors import Refused
+from enrollment.log import alarms
 from enrollment.people import staff
 from enrollment.people.actor import Actor
 from enrollment.people.staff import Staff
@@ -36,6 +37,7 @@ COOKIE = "hand_kiosk_session"
 HOME = "/desk/"
 DESK_PAGE = re.compile(r"/desk/[a-z0-9/-]*(\?[!-~]+)?")
 LINES_PER_CHUNK = 1000
+LEADING_ALARMS = 3  # shown at the top of every page
 
 
 class LoggedOut(Exception):
@@ -119,6 +121,8 @@ class DeskRequest:
             "csrf": csrf_token(self.session),
             "notice": None if _is_poll(self.request) else self.site.stash.take(self.session, Notice),
             "lockdown": lockdown.is_on(self.store),
+            "leading_alarms": alarms.standing(self.store, LEADING_ALARMS),
+            "alarm_count": alarms.count_standing(self.store),
             "clock": clock.check(self.store),
         }
         return render(template, frame | context, 400 if self.error else 200)

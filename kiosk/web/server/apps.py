@@ -26,12 +26,27 @@ from kiosk.web.desk import (
     roster,
     tuning,
 )
+from kiosk.web.desk.doors import alarms, attendance
 from kiosk.web.desk.request import LoggedOut
 from kiosk.web.pages import problem
 from kiosk.web.screen import screen
 
 STATIC = Path(__file__).parents[1] / "static"
-DESK_PAGES = (login, overview, people, person, enrol, roster, access, events, holds, tuning, accounts)
+DESK_PAGES = (
+    login,
+    overview,
+    alarms,
+    attendance,
+    people,
+    person,
+    enrol,
+    roster,
+    access,
+    events,
+    holds,
+    tuning,
+    accounts,
+)
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 // The desk works without this. It adds confirmations, busy buttons and parts that refresh themselves.
 
 const POLL_MS = 2000;
+const BANNERS = "/desk/alarms/banners"; // an alarm must reach a desk that was left on any page
 const dialog = document.querySelector("dialog");
 
 function ask(form, button) {
@@ -41,7 +42,8 @@ document.querySelector("main > [tabindex]")?.focus();
 
 async function refresh(address) {
   const answer = await fetch(address, { headers: { "X-Poll": "1" }, signal: AbortSignal.timeout(5 * POLL_MS) });
-  if (answer.redirected) return location.assign(answer.url);
+  if (answer.redirected && address !== BANNERS) return location.assign(answer.url);
+  if (answer.redirected) return; // logged out, but what is typed into this page must not be lost
   if (!answer.ok) throw new Error(answer.statusText);
   const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
@@ -50,8 +52,8 @@ async function refresh(address) {
   }
 }
 
-const address = document.querySelector("[data-poll]")?.dataset.poll;
-while (address) {
+const address = document.querySelector("[data-poll]")?.dataset.poll ?? BANNERS;
+while (true) {
   await new Promise((resume) => setTimeout(resume, POLL_MS));
   if (document.hidden) continue;
   document.getElementById("offline").hidden = await refresh(address).then(() => true, () => false);

@@ -14,9 +14,9 @@ from kiosk.cli.main import MODULES, app
 
 def test_every_command_is_listed_with_its_module():
     found = {}
-    for module in pkgutil.iter_modules(commands.__path__):
-        if defined := getattr(import_module(f"{commands.__name__}.{module.name}"), "commands", None):
-            found |= dict.fromkeys(typer.main.get_group(defined).commands, module.name)
+    for module in pkgutil.walk_packages(commands.__path__, prefix := f"{commands.__name__}."):
+        if defined := getattr(import_module(module.name), "commands", None):
+            found |= dict.fromkeys(typer.main.get_group(defined).commands, module.name.removeprefix(prefix))
     assert found == MODULES
 
 

@@ -1,0 +1,1 @@
+"""The commands for running a site's doors."""

@@ -1,0 +1,1 @@
+"""The pages for running a site's doors."""
