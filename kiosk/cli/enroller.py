@@ -40,6 +40,7 @@ class Enroller:
     store: Store
     settings: Settings
     recognizer: Recognizer
+    notice: str  # what they agreed to
     purpose: Purpose
     name: str | None
     groups: Sequence[str]
@@ -113,7 +114,7 @@ class Enroller:
             _warn(f"The trial did not pass. {guided.trial.advice}")
 
     def _enrollee(self, id: str) -> Enrollee:
-        notice, person = self.settings.site.consent_notice, people.find(self.store, id)
+        notice, person = self.notice, people.find(self.store, id)
         if person is None and self.purpose is not Purpose.ADD:
             return enrollee.newcomer(self.store, site.actor(), id, notice, self.name or "", self.groups)
         return enrollee.known(

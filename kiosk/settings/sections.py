@@ -21,9 +21,20 @@ from drivers.catalogue import OUTPUTS, SCANNERS
 from drivers.outputs.settings import OutputSettings
 from drivers.scanners.settings import ScannerSettings
 from kiosk.settings.drivers import Drivers, by_driver, keys
-from kiosk.settings.values import ANY_CASE, Address, File, Line, Listen, Threshold, Url, beside_file
+from kiosk.settings.values import (
+    ANY_CASE,
+    Address,
+    File,
+    LanguageCode,
+    Line,
+    Listen,
+    Threshold,
+    Url,
+    beside_file,
+)
 
 CENTURY_DAYS = 36_500
+MAX_LANGUAGES = 8  # more would not fit across a small screen
 SQLITE = "sqlite:///"
 CONSENT_NOTICE = (
     "This site uses a scan of your hand to recognise you at its doors, and for nothing else. "
@@ -46,6 +57,8 @@ class Section(BaseModel):
 class SiteSettings(Section):
     timezone: Line = ""
     consent_notice: str = Field(default=CONSENT_NOTICE, pattern=r"\S", max_length=20_000)
+    languages: list[LanguageCode] = Field(default=["en"], min_length=1, max_length=MAX_LANGUAGES)
+    catalogues: File = Path("languages")
     longest_shift_hours: float = Field(default=20, ge=1, le=72)
 
     @field_validator("timezone")

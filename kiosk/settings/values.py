@@ -56,6 +56,12 @@ def _threshold(value: object) -> Literal["eer"] | float:
     raise ValueError('should be "eer" or a score between -1 and 1; higher is stricter')
 
 
+def _language(code: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}([-_][a-z0-9]{2,8})*", code):
+        raise ValueError('should be the code of a language, such as "de" or "pt-br"')
+    return code.replace("_", "-")
+
+
 def _printable(text: str) -> str:
     if CONTROL_CHARACTER.search(text):
         raise ValueError("should be one line of plain text")
@@ -68,3 +74,4 @@ File = Annotated[Path, PlainValidator(beside_file)]
 Listen = Annotated[Address, PlainValidator(_address)]
 Threshold = Annotated[Literal["eer"] | float, PlainValidator(_threshold)]
 Url = Annotated[str, AfterValidator(_url)]
+LanguageCode = Annotated[str, ANY_CASE, AfterValidator(_language)]

@@ -9,6 +9,7 @@ from kiosk.cli import site
 from kiosk.cli.enroller import Enroller
 from kiosk.cli.options import Dpi
 from kiosk.cli.refitting import refit_unless_running
+from kiosk.languages import languages
 from kiosk.recognition.placement import use_one_thread
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.workflows.enrollee import Purpose
@@ -23,6 +24,9 @@ def enroll(
     files: Annotated[list[Path] | None, typer.Argument(metavar="FILE")] = None,
     name: Annotated[str | None, typer.Option(help="Shown at the door and in the log.")] = None,
     consent: Annotated[bool, typer.Option("--consent", help="They have agreed to the notice.")] = False,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Of the notice, if not the site's first language.")
+    ] = None,
     scan: Annotated[
         bool, typer.Option("--scan", help="Use the site's scanner, and end with a trial.")
     ] = False,
@@ -44,15 +48,17 @@ def enroll(
     one_person = id is not None and bool(files) != scan and not folder
     if not one_person and not (folder and id is None and not scan and name is None):
         site.fail("Give an ID with either image files or --scan; or give --folder alone.", site.MISCONFIGURED)
+    with site.reporting():
+        notice = languages.notice_in(site.load(context).site, language)
     if not consent:
-        typer.echo(f"{site.load(context).site.consent_notice}\n", err=True)
+        typer.echo(f"{notice}\n", err=True)
         site.fail("Nobody is enrolled without consent. Once they agree to this notice, add --consent.", 2)
 
     with site.opened(context) as (settings, store):
         use_one_thread()
         purpose = Purpose.ADD if add else Purpose.REPLACE if replace else Purpose.NEW
         recognizer = Recognizer.load(store, settings.matching)
-        enroller = Enroller(store, settings, recognizer, purpose, name, groups or (), dpi, yes)
+        enroller = Enroller(store, settings, recognizer, notice, purpose, name, groups or (), dpi, yes)
         if folder:
             enroller.from_folder(folder)
         elif id is not None and files:

@@ -9,6 +9,7 @@ from enrollment.access import groups
 from enrollment.errors import NotFound, Refused
 from enrollment.people import consent, people
 from enrollment.people.people import Person
+from kiosk.languages import languages
 from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
 from kiosk.workflows import enrollee, weak_hands
@@ -25,7 +26,8 @@ class ConsentForm(Fields):
     name: str = ""
     groups: list[str] = []  # noqa: RUF012 - pydantic copies it
     purpose: Purpose = Purpose.NEW
-    agreed: str = ""  # the version of the notice that was shown
+    agreed: str = ""  # the version of the notice that the page offered first
+    notice: str = ""  # that of the translation which was shown in its place
 
 
 class StepForm(Fields):
@@ -35,14 +37,12 @@ class StepForm(Fields):
 
 @router.get("")
 def consent_form(desk: AnyStaff, form: Asked[ConsentForm]) -> Response:
-    notice = desk.door.settings.site.consent_notice
     return desk.page(
         "enrol_consent.html",
         person=people.get(desk.store, form.person) if form.person else None,
         purpose=form.purpose,
         groups=groups.groups(desk.store),
-        consent_notice=notice,
-        version=consent.version(notice),
+        notices=_notices(desk),
         unfinished=desk.site.enrolment.of(desk.session),
     )
 
@@ -50,9 +50,11 @@ def consent_form(desk: AnyStaff, form: Asked[ConsentForm]) -> Response:
 @router.post("")
 @refusals_on(consent_form)
 def begin(desk: AnyStaff, form: Posted[ConsentForm]) -> Response:
-    notice = desk.door.settings.site.consent_notice
-    if form.agreed != consent.version(notice):
+    notices = _notices(desk)
+    shown = notices.get(form.notice or form.agreed)
+    if not shown or form.agreed not in notices:
         raise Refused("Nobody is enrolled without consent. Let them read this notice, then tick the box.")
+    notice = shown.text
     if form.person:
         who = enrollee.known(desk.store, desk.actor, form.person, notice, form.purpose)
     else:
@@ -116,6 +118,11 @@ def close_to_the_threshold(desk: AnyStaff) -> Response:
         threshold=weak_hands.threshold(recognizer),
         days=weak_hands.RECENT.days,
     )
+
+
+def _notices(desk: DeskRequest) -> dict[str, languages.Notice]:
+    """By version."""
+    return {consent.version(it.text): it for it in languages.notices(desk.door.settings.site)}
 
 
 def _shown(desk: DeskRequest, form: StepForm) -> EnrolmentSession | None:
