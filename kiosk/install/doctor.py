@@ -22,6 +22,7 @@ from kiosk.daemon import control
 from kiosk.daemon.messages import GetStatus
 from kiosk.door.capture.trigger import choose_trigger
 from kiosk.door.health import Health
+from kiosk.languages import languages
 from kiosk.settings.sections import RelaySettings, Settings
 
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
@@ -57,6 +58,8 @@ def examine(config: Path, settings: Settings) -> Iterator[Finding]:
         yield Finding("daemon", Grade.FAULT, str(error))
     for own in (*check_wear(settings), *check_data(settings), check_disk(settings)):
         findings[own.part] = max(own, findings.get(own.part, own), key=lambda finding: finding.grade)
+    if problem := languages.problem(settings.site):
+        findings["languages"] = Finding("languages", Grade.WARN, problem)
     yield from findings.values()
 
 

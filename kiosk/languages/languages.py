@@ -39,7 +39,7 @@ class Notice:
 
 
 def spoken(site: SiteSettings) -> list[Language]:
-    """The default comes first. A catalogue that was spoilt since `check` is passed over."""
+    """The default comes first. A catalogue that cannot be read is passed over: see `problem`."""
     found = []
     for code in dict.fromkeys(site.languages):
         texts: dict[str, str] = {}
@@ -67,15 +67,20 @@ def notice_in(site: SiteSettings, code: str | None) -> str:
     raise SettingsError(f"{code!r} is not in site.languages, which has {', '.join(site.languages)}.")
 
 
-def check(site: SiteSettings) -> None:
-    """Raise `SettingsError` if a language has no catalogue, or one that cannot be read."""
+def problem(site: SiteSettings) -> str | None:
+    """What keeps a language from being spoken. It is no reason to stop a door, which then speaks English."""
     for code in site.languages:
-        if not [_read(file) for file in _catalogues(site, code)] and code != SOURCE:
+        try:
+            catalogues = [_read(file) for file in _catalogues(site, code)]
+        except SettingsError as error:
+            return str(error)
+        if not catalogues and code != SOURCE:
             ours = ", ".join(sorted([SOURCE, *(file.stem for file in SHIPPED.glob("*.po"))]))
-            raise SettingsError(
+            return (
                 f"site.languages: hand-kiosk speaks {ours}. For {code}, copy {SHIPPED / 'de.po'} "
                 f"to {site.catalogues / code}.po and translate it."
             )
+    return None
 
 
 def _catalogues(site: SiteSettings, code: str) -> list[Path]:

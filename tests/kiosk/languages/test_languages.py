@@ -4,7 +4,7 @@ from PIL import Image
 from enrollment.people import people
 from enrollment.privacy import export
 from kiosk.languages import languages
-from kiosk.settings.sections import CONSENT_NOTICE, SettingsError, SiteSettings
+from kiosk.settings.sections import CONSENT_NOTICE, SiteSettings
 from tests.kiosk.web.conftest import staffed
 from tests.support.client import Client, fields, words
 from tests.support.harness import ACTOR, hand
@@ -21,7 +21,7 @@ def test_a_site_adds_a_language_and_rewords_ours(tmp_path, saved):
     (tmp_path / "fr.po").write_bytes(saved.encode())
     (tmp_path / "de.po").write_text('msgid "Wait {seconds} s."\nmsgstr "Noch {seconds} s {oops} {."\n')
     (tmp_path / "ar.po").touch()
-    languages.check(site := speaking(tmp_path, "FR", "de", "ar"))
+    assert not languages.problem(site := speaking(tmp_path, "FR", "de", "ar"))
     french, german, arabic = languages.spoken(site)
     assert [french.name, french.say("Ready"), french.say("Cancel")] == ["Français", "Prêt", "Cancel"]
     assert german.say("Wait {seconds} s.", seconds=3) == "Noch 3 s {oops} {."
@@ -36,8 +36,7 @@ def test_a_site_adds_a_language_and_rewords_ours(tmp_path, saved):
 def test_a_missing_or_spoilt_catalogue_is_named_and_leaves_english(tmp_path, content, cause):
     if content:
         (tmp_path / "fr.po").write_bytes(content)
-    with pytest.raises(SettingsError, match=cause):
-        languages.check(speaking(tmp_path, "fr"))
+    assert cause in languages.problem(speaking(tmp_path, "fr"))
     assert languages.spoken(speaking(tmp_path, "fr"))[0].say("Ready") == "Ready"
 
 
