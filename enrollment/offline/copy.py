@@ -24,7 +24,7 @@ from enrollment.people import throttle
 
 # Small enough to be copied whole whenever the site's revision moves.
 RULES = (
-    *(site, schema.people, schema.hand_changes),
+    *(site, schema.people, schema.hand_changes, schema.chains),
     *(schema.memberships, schema.groups, schema.schedules, schema.holidays),
 )
 SCAN_LABELS = select(scans.c.id, scans.c.person, scans.c.side, scans.c.pipeline)
@@ -65,6 +65,7 @@ class Copy:
         self.lockdown = False  # as last known
         self._age: Age | None = None
         self._version: tuple[str, int] | None = None  # the site's id and revision
+        self._clock_in_doubt: bool | None = None
         self._pulled: frozenset[throttle.Count] = frozenset()
         self._saved_at = time.monotonic()
         if self._file.exists():
@@ -82,11 +83,11 @@ class Copy:
         asked_at = time.monotonic()
         with self._shared.reading() as tx:
             version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
-            age = None if clock.state(tx).behind else Age(tx.now, 0.0, asked_at)
-        changed = version != self._version or bool(age) != bool(self._age)
-        if version != self._version:
+            state = clock.state(tx)
+        doubt = state.behind or state.latest > state.now + clock.TOLERANCE  # which moves no revision
+        if changed := (version, doubt) != (self._version, self._clock_in_doubt):
             self._pull()
-        self._age = age
+        self._age, self._clock_in_doubt = None if state.behind else Age(state.now, 0.0, asked_at), doubt
         self.keep_time(at_once=changed)
         self._exchange_failures()
 
@@ -131,6 +132,7 @@ class Copy:
         with self._shared.reading() as tx:
             rules = {table: tx.db.execute(select(table)).all() for table in RULES}
             labels, stamp = set(tx.db.execute(SCAN_LABELS)), tx.db.scalar(select(model.c.stamp))
+            # Under our own key, in case that is behind a rotation.
             wrapped = keys.wrap(tx.data_key, keys.read_key_file(self._shared.key_file)[0])
         version = rules[site][0].id, rules[site][0].revision
         if not self._version or version[0] != self._version[0] or version < self._version:  # as by a restore
@@ -148,7 +150,7 @@ class Copy:
             for table, rows in rules.items():
                 db.execute(table.delete())
                 _insert(db, table, rows)
-            db.execute(site.update().values(wrapped_key=wrapped))  # our key file may be behind a rotation
+            db.execute(site.update().values(wrapped_key=wrapped, handed_key=None))
         with self._or_discard():
             self._file.save()
         self._version = version

@@ -5,11 +5,12 @@ import re
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Any, TypedDict, Unpack
 
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, false, func, select, true
 
 from enrollment.access import admin_only, clock
 from enrollment.access.groups import for_newcomers
@@ -45,6 +46,7 @@ class Person:
     consent_version: str | None = None
     last_used: datetime | None = None
     has_pin: bool = False
+    has_duress_pin: bool = False
     groups: tuple[str, ...] = ()
     hands: Mapping[str, int] = field(default_factory=dict)  # scans by side
 
@@ -88,7 +90,7 @@ def by_id(store: Store, id: str) -> Person:
 def search(
     store: Store, text: str = "", offset: int = 0, limit: int | None = 50, group: str = ""
 ) -> list[Person]:
-    """People in order of name, whose name or ID contains every word of the text."""
+    """People in order of name, for whom each word of the text is in their name or ID, or is their card."""
     order = people.c.folded_name, people.c.folded_id
     page = (
         select(people.c.folded_id).where(_matching(text, group)).order_by(*order).offset(offset).limit(limit)
@@ -201,7 +203,11 @@ def load(tx: Transaction, condition: ColumnElement[bool]) -> list[Person]:
     sides = select(scans.c.person, scans.c.side, func.count()).join(people).where(condition)
     for key, side, number in tx.db.execute(sides.group_by(scans.c.person, scans.c.side)):
         hands[key][side] = number
-    query = select(*COLUMNS, people.c.pin_hash.is_not(None).label("has_pin")).where(condition)
+    has_pin = people.c.pin_hash.is_not(None)
+    has_duress_pin = has_pin & people.c.duress_hash.is_not(None)
+    query = select(*COLUMNS, has_pin.label("has_pin"), has_duress_pin.label("has_duress_pin")).where(
+        condition
+    )
     rows = tx.db.execute(query.order_by(people.c.folded_name, people.c.folded_id)).mappings()
     return [Person(**row, groups=tuple(sorted(groups[row["key"]])), hands=hands[row["key"]]) for row in rows]
 
@@ -275,6 +281,14 @@ def columns(person: Person) -> dict[str, Any]:
     return {column.name: getattr(person, column.name) for column in COLUMNS} | folded
 
 
+def has_card(typed: str) -> ColumnElement[bool]:
+    """A badge reader pads the number with zeros."""
+    with suppress(Refused):
+        if (card := card_number(typed)) <= MAX_CARD:
+            return people.c.card == card
+    return false()
+
+
 def _matching(text: str, group: str) -> ColumnElement[bool]:
     membership = select(memberships).where(memberships.c.person == people.c.key)
     return and_(
@@ -282,6 +296,7 @@ def _matching(text: str, group: str) -> ColumnElement[bool]:
         *(
             people.c.folded_name.contains(fold_accents(word), autoescape=True)
             | people.c.folded_id.contains(fold(word), autoescape=True)
+            | has_card(word)
             for word in text[:MAX_NAME_LENGTH].split()
         ),
     )
@@ -310,8 +325,12 @@ def _set_pin(tx: Transaction, key: str, pin: str | None) -> None:
     owner = require(tx, key)
     if pin:
         admin_only.check_giving(tx, owner.groups)
+    theirs = people.c.key == key
+    duress = tx.db.scalar(select(people.c.duress_hash).where(theirs)) if pin and owner.has_pin else None
+    if pin and duress and passwords.matches(tx.data_key, key, pin, duress):
+        raise Refused("That is their duress PIN. The two must differ.")
     hashed = pin and passwords.digest(tx.data_key, key, pin)
-    tx.db.execute(people.update().where(people.c.key == key).values(pin_hash=hashed))
+    tx.db.execute(people.update().where(theirs).values(pin_hash=hashed, duress_hash=duress))
     tx.next_revision()
     tx.log(Action.PIN_SET if pin else Action.PIN_REMOVED, person=key)
 

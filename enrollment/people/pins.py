@@ -1,14 +1,15 @@
 """What is typed at a door: an ID or a card number, and a PIN or a duress PIN."""
 
-from contextlib import suppress
 from enum import Enum, auto
 
 from sqlalchemy import select
 
+from enrollment.access import admin_only
 from enrollment.crypto import passwords
 from enrollment.db import schema
 from enrollment.db.store import Store
 from enrollment.errors import Refused
+from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.people.people import Person
 
@@ -22,12 +23,7 @@ class PinCheck(Enum):
 def holder(store: Store, typed: str) -> Person | None:
     """The person with this ID or, if there is none, with this card."""
     with store.reading() as tx:
-        if person := people.with_id(tx, typed):
-            return person
-        with suppress(Refused):
-            if (card := people.card_number(typed)) <= people.MAX_CARD:
-                return next(iter(people.load(tx, schema.people.c.card == card)), None)
-    return None
+        return people.with_id(tx, typed) or next(iter(people.load(tx, people.has_card(typed))), None)
 
 
 def check(store: Store, person: Person | None, pin: str) -> PinCheck:
@@ -39,3 +35,23 @@ def check(store: Store, person: Person | None, pin: str) -> PinCheck:
     if passwords.matches(tx.data_key, key, pin, usual):
         return PinCheck.RIGHT
     return PinCheck.DURESS if passwords.matches(tx.data_key, key, pin, duress) and usual else PinCheck.WRONG
+
+
+def set_duress(store: Store, actor: str, key: str, pin: str | None) -> None:
+    """It opens what their PIN opens, and goes when that is removed."""
+    theirs = schema.people.c.key == key
+    with store.writing(actor) as tx:
+        owner = people.require(tx, key)
+        if pin is not None:
+            if not owner.has_pin:
+                raise Refused("They have no PIN. Give them one first.")
+            people.check_chosen_pin(pin, owner)
+            admin_only.check_giving(tx, owner.groups)
+            if passwords.matches(
+                tx.data_key, key, pin, tx.db.scalar(select(schema.people.c.pin_hash).where(theirs))
+            ):
+                raise Refused("That is their usual PIN. The two must differ.")
+        hashed = pin and passwords.digest(tx.data_key, key, pin)
+        tx.db.execute(schema.people.update().where(theirs).values(duress_hash=hashed))
+        tx.next_revision()
+        tx.log(Action.DURESS_PIN_SET if pin else Action.DURESS_PIN_REMOVED, person=key)

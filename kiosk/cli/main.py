@@ -23,7 +23,7 @@ SECTIONS = {
         "run": ("door", "Run the door."),
         "lock": ("door", "Lock the door now."),
         "open": ("door", "Unlock the door once."),
-        "lockdown": ("groups", "Refuse everyone at every door."),
+        "lockdown": ("doors.lockdown", "Refuse everyone at every door."),
         "alarms": ("doors.alarms", "List and acknowledge alarms."),
     },
     "People": {

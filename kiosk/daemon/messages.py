@@ -55,6 +55,13 @@ class Open(Request[Opened]):
     reason: str
 
 
+class LockDown(Request[bool]):
+    """For when the database cannot be told. The reply is always true."""
+
+    command: Literal["lockdown"] = "lockdown"
+    actor: str
+
+
 class BorrowScanner(Request[None]):
     """Until the connection ends."""
 
@@ -74,4 +81,6 @@ class ScanHand(Request[Picture | Retry]):
     command: Literal["scan"] = "scan"
 
 
-AnyRequest = Annotated[GetStatus | Lock | Open | BorrowScanner | ScanHand, Field(discriminator="command")]
+AnyRequest = Annotated[
+    GetStatus | Lock | LockDown | Open | BorrowScanner | ScanHand, Field(discriminator="command")
+]

@@ -12,6 +12,7 @@ from kiosk.daemon.messages import (
     Failure,
     GetStatus,
     Lock,
+    LockDown,
     Open,
     Opened,
     Picture,
@@ -51,6 +52,9 @@ class ControlSession:
                 return Status(health=self._door.health(), web=str(address) if address else None)
             case Lock():
                 return self._door.lock()
+            case LockDown():
+                self._door.lock_down(request.actor)
+                return True
             case Open():
                 decision = self._door.open_once(request.actor, request.reason)
                 return Opened(delivery=decision.delivery, reason=decision.reason)

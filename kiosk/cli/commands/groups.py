@@ -1,12 +1,11 @@
-"""Who may use which door when: `groups`, `schedules`, `holidays` and `lockdown`."""
+"""Who may use which door when: `groups`, `schedules` and `holidays`."""
 
-from enum import StrEnum, auto
 from typing import Annotated
 
 import typer
 
 from enrollment import times
-from enrollment.access import groups, lockdown
+from enrollment.access import groups
 from enrollment.text import fold
 from kiosk.cli import site
 from kiosk.workflows import rules
@@ -18,22 +17,6 @@ holiday_app = typer.Typer(no_args_is_help=True, help="Days on which only a sched
 commands.add_typer(group_app, name="groups")
 commands.add_typer(schedule_app, name="schedules")
 commands.add_typer(holiday_app, name="holidays")
-
-
-class Switch(StrEnum):
-    ON = auto()
-    OFF = auto()
-
-
-@commands.command("lockdown")
-def switch_lockdown(
-    context: typer.Context, switch: Annotated[Switch | None, typer.Argument()] = None
-) -> None:
-    """Refuse everyone at every door until it is lifted."""
-    with site.opened(context) as (_, store):
-        if switch:
-            lockdown.switch(store, site.actor(), switch is Switch.ON)
-        typer.echo("Lockdown is on: everyone is refused." if lockdown.is_on(store) else "Lockdown is off.")
 
 
 @group_app.command("set")

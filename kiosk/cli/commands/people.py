@@ -121,7 +121,7 @@ def show(context: typer.Context, id: Id) -> None:
     rows = (
         *zip(roster.CSV_HEADER, roster.cells(person, zone), strict=True),
         ("Hands", ", ".join(f"{side} (scans: {number})" for side, number in person.hands.items()) or "none"),
-        ("PIN", "set" if person.has_pin else "none"),
+        ("PIN", "set, with a duress PIN" if person.has_duress_pin else "set" if person.has_pin else "none"),
         ("Consent", consent or "none"),
         ("Last used", times.show(person.last_used, zone) or "never"),
         ("Access", now.sentence),
@@ -155,21 +155,25 @@ def pin(
     choose: Annotated[bool, typer.Option("--choose", help="Ask for the PIN.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the PIN away.")] = False,
     unblock: Annotated[bool, typer.Option("--unblock", help="Only clear the delay after failures.")] = False,
+    duress: Annotated[
+        bool, typer.Option("--duress", help="Their duress PIN, which opens as usual and raises an alarm.")
+    ] = False,
 ) -> None:
     """Give a person a new random PIN."""
     if choose + remove + unblock > 1:
         site.fail("Give only one of --choose, --remove and --unblock.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
-        person = people.by_id(store, id)
+        person, which = people.by_id(store, id), "duress PIN" if duress else "PIN"
         if unblock:
             throttle.clear(store, site.actor(), id)
             typer.echo(f"{person.id} may try again at once.")
         elif remove:
-            people.set_pin(store, site.actor(), person.key, None)
-            typer.echo(f"{person.id} has no PIN now.")
+            pins.remove(store, site.actor(), person.key, duress=duress)
+            typer.echo(f"{person.id} has no {which} now.")
         else:
-            random = pins.give(store, site.actor(), person.key, site.ask_secret("PIN") if choose else "")
-            typer.echo(f"The PIN of {person.id} is {random or 'set'}.")
+            chosen = site.ask_secret("PIN") if choose else ""
+            random = pins.give(store, site.actor(), person.key, chosen, duress=duress)
+            typer.echo(f"The {which} of {person.id} is {random or 'set'}.")
             _warn_if_barred(store, person.key, settings)
 
 

@@ -25,7 +25,7 @@ RECENT_EVENTS = 8
 TO_THE_MINUTE = len("2030-01-31 17:30")  # all that a browser's controls show
 STILL_WIPING = " The database was busy, so its last traces will be wiped within the hour."
 # What a button on an old page could undo without its presser knowing.
-UNDOABLE = (Action.SUSPENDED, Action.PIN_SET, Action.ENROLLED)
+UNDOABLE = (Action.SUSPENDED, Action.PIN_SET, Action.DURESS_PIN_SET, Action.ENROLLED)
 
 router = APIRouter(prefix="/people/{key}")
 
@@ -52,6 +52,10 @@ class PersonForm(Fields):
 
 class PinForm(Fields):
     pin: str = ""
+
+
+class DuressForm(Fields):
+    duress_pin: str = ""
 
 
 class ErasureForm(Fields):
@@ -113,8 +117,25 @@ def set_pin(desk: AnyStaff, key: str, form: Posted[PinForm]) -> Response:
 @router.post("/pin/remove")
 @refusals_on(person_page)
 def remove_pin(desk: AnyStaff, key: str) -> Response:
-    people.set_pin(_as_shown(desk, key), desk.actor, key, None)
+    pins.remove(_as_shown(desk, key), desk.actor, key)
     return to_their_page(desk, key, "The PIN is removed.")
+
+
+@router.post("/duress-pin")
+@refusals_on(person_page)
+def set_duress_pin(desk: AnyStaff, key: str, form: Posted[DuressForm]) -> Response:
+    store = _as_shown(desk, key)
+    if not form.duress_pin.strip() and people.get(store, key).has_duress_pin:
+        desk.confirm("Their duress PIN will stop working, and a random one will take its place.")
+    random = pins.give(store, desk.actor, key, form.duress_pin, duress=True)
+    return to_their_page(desk, key, "The duress PIN is set.", random)
+
+
+@router.post("/duress-pin/remove")
+@refusals_on(person_page)
+def remove_duress_pin(desk: AnyStaff, key: str) -> Response:
+    pins.remove(_as_shown(desk, key), desk.actor, key, duress=True)
+    return to_their_page(desk, key, "The duress PIN is removed.")
 
 
 @router.post("/clear-delay")

@@ -1,0 +1,146 @@
+"""A door's own copy, made from each database."""
+
+from contextlib import closing
+from datetime import date
+
+import pytest
+
+from enrollment.access import access, groups
+from enrollment.biometrics import hands, model
+from enrollment.db.store import rotate_key
+from enrollment.offline.copy import Copy, CopyFailed
+from enrollment.people import people, pins, throttle
+from enrollment.privacy import erasure
+from tests.support.sites import ACTOR, enroll, jump, site_bytes
+
+HOURS = 8
+on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "door" / "copy.db"
+
+
+def restarted(file, store):
+    return closing(Copy(file, store, HOURS))
+
+
+def fresh(file, store):
+    with restarted(file, store) as copy:
+        copy.refresh()
+    return restarted(file, store)
+
+
+def test_after_a_restart_it_answers_as_the_site_does_and_its_file_names_nobody(store, file):
+    groups.save_schedule(store, ACTOR, "Days", "Mon-Fri 08:00-18:00")
+    groups.add_holiday(store, ACTOR, date(2030, 1, 1), "New Year")
+    groups.save_group(store, ACTOR, groups.Group("Workshop", None, "Days"))
+    key = enroll(store, "lovelace-1815", name="Ada Lovelace").key
+    ada = people.edit(store, ACTOR, key, groups=["Workshop"], card=918273645546)
+    people.set_pin(store, ACTOR, key, "482913")
+    model.save(store, b"the fitted model", [key], hands.revision(store))
+    rotate_key(store, ACTOR)
+    jump(store)
+    with fresh(file, store) as copy:
+        assert copy.seconds_left() == pytest.approx(3600 * HOURS, abs=60)
+        assert access.read(copy.store, key) == access.read(store, key)
+        assert list(hands.templates(copy.store)) == list(hands.templates(store))
+        assert model.load(copy.store) == model.load(store)
+        assert pins.check(copy.store, ada, "482913") is pins.PinCheck.RIGHT
+    on_disk = site_bytes(file.parent).lower()
+    template = next(hands.templates(store)).template.lower()
+    for secret in (
+        b"lovelace",
+        b"workshop",
+        b"argon2",
+        b"fitted model",
+        ada.card.to_bytes(6).lower(),
+        template,
+    ):
+        assert secret not in on_disk
+    assert (file.stat().st_mode & 0o077, file.parent.stat().st_mode & 0o077) == (0, 0)
+
+
+def test_a_suspension_and_an_erasure_reach_it_and_leave_no_trace(store, file):
+    stays, goes = enroll(store, "1").key, enroll(store, "2").key
+    with fresh(file, store) as copy:
+        with copy.store.reading() as tx:
+            sealed = tx.db.exec_driver_sql("SELECT template FROM scans WHERE person = ?", (goes,)).all()
+        assert all(template in site_bytes(file.parent) for (template,) in sealed)
+        people.suspend(store, ACTOR, stays)
+        erasure.erase(store, ACTOR, goes)
+        copy.refresh()
+    with restarted(file, store) as copy:
+        assert [(it.key, it.suspended) for it in people.search(copy.store)] == [(stays, True)]
+    assert not any(template in site_bytes(file.parent) for (template,) in sealed)
+
+
+def test_wrong_pins_count_on_both_sides(store, file):
+    jump(store)
+    throttle.begin_guess(store, "1")
+    with fresh(file, store) as copy:
+        jump(store, seconds=1)
+        assert [throttle.begin_guess(copy.store, "1").id_wait for _ in range(3)] == [0, 0, 5]
+    with fresh(file, store) as copy:
+        assert throttle.wait(store, "1") == 5
+        throttle.clear(store, ACTOR, "1")
+        copy.refresh()
+        assert throttle.wait(store, "1") == throttle.wait(copy.store, "1") == 0
+
+
+@on_sqlite
+def test_no_setting_of_the_clock_makes_it_younger(store, file):
+    with fresh(file, store) as copy:
+        jump(store, hours=5)
+        assert copy.seconds_left() == pytest.approx(3 * 3600, abs=60)
+    jump(store, hours=-4)
+    with restarted(file, store) as copy:
+        assert copy.seconds_left() == 0
+        jump(store, hours=8)
+        assert copy.seconds_left() == 0
+    jump(store, hours=-4)
+    with restarted(file, store) as copy:
+        assert copy.seconds_left() == 0
+        copy.refresh()
+        assert copy.seconds_left() > 0
+
+
+@on_sqlite
+def test_a_lockdown_outlasts_a_restart(store, file):
+    with fresh(file, store) as copy:
+        copy.remember_lockdown(True)
+    with restarted(file, store) as copy:
+        assert copy.lockdown
+
+
+@on_sqlite
+@pytest.mark.parametrize("spoil", [lambda data: data[:5000], lambda data: b"junk" * 500, lambda data: b""])
+def test_a_damaged_file_is_no_copy_and_is_made_anew(store, file, spoil):
+    with fresh(file, store):
+        pass
+    file.write_bytes(spoil(file.read_bytes()))
+    with restarted(file, store) as copy:
+        assert copy.seconds_left() == 0
+        copy.refresh()
+        assert copy.seconds_left() > 0
+
+
+@on_sqlite
+def test_another_doors_file_is_no_copy(store, file):
+    with fresh(file, store):
+        pass
+    with restarted(file, store.at("side")) as copy:
+        assert copy.seconds_left() == 0
+
+
+@on_sqlite
+def test_a_copy_that_cannot_take_a_change_is_given_up(store, file):
+    key = enroll(store, "1").key
+    with fresh(file, store) as copy:
+        with copy.store.database.engine.connect() as db:
+            db.exec_driver_sql("PRAGMA query_only = ON")
+        people.suspend(store, ACTOR, key)
+        with pytest.raises(CopyFailed):
+            copy.refresh()
+        assert (copy.seconds_left(), file.exists()) == (0, False)
