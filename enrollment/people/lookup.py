@@ -1,4 +1,4 @@
-"""Whom staff mean by what they typed into a box: an ID, a name, part of one, or a pseudonym."""
+"""Finding people: by what staff typed into a box, or a page at a time for a program."""
 
 import re
 
@@ -16,7 +16,7 @@ MOST_LISTED = 8
 
 
 def key_of(store: Store, typed: str) -> str | None:
-    """None if nothing was typed. An ID comes before a whole name, and that before a part of one."""
+    """By ID, else by pseudonym, else by a whole name, else by part of one. None if nothing was typed."""
     if not (typed := typed.strip()):
         return None
     if person := people.find(store, typed):
@@ -31,6 +31,15 @@ def key_of(store: Store, typed: str) -> str | None:
         more = " and more" if len(found) > MOST_LISTED else ""
         raise Refused(f"Several people match {typed!r}: {listed}{more}. Type the ID.")
     return found[0].key
+
+
+def after(store: Store, id: str, limit: int) -> list[Person]:
+    """The next people in order of ID. Unlike an offset, this skips nobody when others come or go."""
+    ids = schema.people.c.folded_id
+    with store.reading() as tx:
+        page = tx.db.scalars(select(ids).where(ids > fold(id)).order_by(ids).limit(limit)).all()
+        found = {fold(person.id): person for person in people.load(tx, ids.in_(page))}
+    return [found[id] for id in page]
 
 
 def _named(store: Store, name: str) -> list[Person]:

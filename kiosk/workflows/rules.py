@@ -5,6 +5,7 @@ from datetime import date
 
 from enrollment import times
 from enrollment.access import groups, schedules
+from enrollment.access.groups import Group
 from enrollment.access.schedules import DAY_MINUTES, Period
 from enrollment.db.store import Store
 from enrollment.people.actor import Actor, Role
@@ -13,6 +14,10 @@ from kiosk.workflows.confirmation import Confirm
 
 # A night that begins before this is more likely a day written on a twelve-hour clock, as in "9:00-5:00".
 EARLIEST_NIGHT_MINUTE = 13 * 60
+
+
+def find_group(store: Store, name: str) -> Group | None:
+    return next((group for group in groups.groups(store) if fold(group.name) == fold(name)), None)
 
 
 def door_names(store: Store, typed: Iterable[str]) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ import typer
 
 from enrollment import times
 from enrollment.access import groups
-from enrollment.text import fold
 from kiosk.cli import site
 from kiosk.workflows import rules
 
@@ -28,7 +27,7 @@ def set_group(
 ) -> None:
     """Make or change a group. What is not given stays as it is; a new group has every door at any hour."""
     with site.opened(context) as (_, store):
-        old = next((g for g in groups.groups(store) if fold(g.name) == fold(name)), groups.Group(name))
+        old = rules.find_group(store, name) or groups.Group(name)
         new = groups.Group(
             name,
             rules.door_names(store, doors) or None if doors else old.doors,

@@ -12,6 +12,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from enrollment.errors import NotFound, Refused, StoreError
+from kiosk.web.api.app import PREFIX as API_PREFIX
 from kiosk.web.context import WebContext
 from kiosk.web.desk import (
     access,
@@ -51,7 +52,7 @@ DESK_PAGES = (
 log = logging.getLogger(__name__)
 
 
-def desk(site: WebContext) -> FastAPI:
+def desk(site: WebContext, api: FastAPI) -> FastAPI:
     failures = (
         LoggedOut,
         Refused,
@@ -65,14 +66,15 @@ def desk(site: WebContext) -> FastAPI:
     app.state.site = site
     app.add_route("/", lambda _: RedirectResponse("/desk/"))
     app.mount("/desk/static", StaticFiles(directory=STATIC))
+    app.mount(API_PREFIX, api)
     for pages in DESK_PAGES:
         app.include_router(pages.router, prefix="/desk")
     return app
 
 
-def local(site: WebContext, routers: Sequence[APIRouter]) -> FastAPI:
-    """The desk, and what must never leave this machine."""
-    app = desk(site)
+def local(site: WebContext, api: FastAPI, routers: Sequence[APIRouter]) -> FastAPI:
+    """The desk and the API, and what must never leave this machine."""
+    app = desk(site, api)
     app.mount("/door/static", StaticFiles(directory=STATIC))  # the screen's browser may not ask for /desk
     for router in (screen.router, *routers):
         app.include_router(router)

@@ -8,7 +8,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from enrollment.roster import spreadsheet
-from kiosk.web.pages import problem
+from kiosk.web import pages
+from kiosk.web.api import app as api
 
 MAX_FORM_BYTES = 200_000
 UPLOAD_LIMITS = {"/desk/import": spreadsheet.MAX_BYTES + MAX_FORM_BYTES}
@@ -40,12 +41,15 @@ class Guard:
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
+        for_api = scope["path"].startswith(f"{api.PREFIX}/")
+        problem = api.problem if for_api else pages.problem
         if not self.is_our_name(_without_port(host).lower()):  # or a site could point its own name at us
             return problem(
                 421,
                 "Use the kiosk's own address: localhost or, from another machine, a name in its certificate.",
             )
-        if _is_foreign(scope["method"], headers, f"{scope['scheme']}://{host}"):
+        from_program = for_api and "origin" not in headers  # no browser adds a token by itself
+        if not from_program and _is_foreign(scope["method"], headers, f"{scope['scheme']}://{host}"):
             return problem(403, "This request came from another website, so nothing was done.")
         if "transfer-encoding" in headers:
             return problem(411, "A request must state its length.")

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 
 from kiosk.door.door import Door
 from kiosk.settings.values import Address
+from kiosk.web.api.app import api
 from kiosk.web.context import WebContext
 from kiosk.web.server import apps
 from kiosk.web.server.listener import Endpoint, Listener, Tls
@@ -17,8 +18,9 @@ class WebServer:
 
     def __init__(self, door: Door, *local_routers: APIRouter) -> None:
         self._site = WebContext(door)
-        self._local = Listener(apps.local(self._site, local_routers))
-        self._remote = Listener(apps.desk(self._site))
+        calls = api(self._site)  # one for both listeners, so that a token has one limit
+        self._local = Listener(apps.local(self._site, calls, local_routers))
+        self._remote = Listener(apps.desk(self._site, calls))
 
     @property
     def address(self) -> Address | None:

@@ -18,7 +18,7 @@ from tests.support.harness import ACTOR
 
 ROUTES = [
     (method.upper(), path)
-    for path, methods in apps.local(None, ()).openapi()["paths"].items()
+    for path, methods in apps.local(None, None, ()).openapi()["paths"].items()
     for method in methods
 ]
 DOOR = [route for route in ROUTES if route[1].startswith(screen.router.prefix)]
