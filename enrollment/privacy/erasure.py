@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sqlalchemy import func, select
+
 from enrollment.biometrics import hands
 from enrollment.db import schema
 from enrollment.db.store import Store, Transaction, scrub
@@ -36,6 +38,12 @@ def destroy_hands(store: Store, actor: str, key: str) -> Erased:
         hands.destroy(tx, key)
         tx.log(Action.HANDS_DESTROYED, person=key)
     return Erased(scrub(store))
+
+
+def count(store: Store) -> int:
+    """How many people were ever erased."""
+    with store.reading() as tx:
+        return tx.db.execute(select(func.count()).select_from(schema.tombstones)).scalar_one()
 
 
 def remove(tx: Transaction, persons: Sequence[Person], search: Search | None = None) -> list[Mention]:
