@@ -1,128 +1,91 @@
-"""The backup file: every table, from one snapshot, encrypted.
+"""Backing up a site that is running, and how long ago that was last done."""
 
-It starts with SIGNATURE and a line of JSON that names the schema and holds the wrapped data key. Numbered,
-sealed frames follow, each with some rows of one table, and an empty frame ends it. So a file that was cut
-short, altered or spliced is refused, and memory stays flat whatever the size of the site.
-"""
-
-import io
-import json
-import secrets
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
-from itertools import count
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO, Any
 
-from sqlalchemy import Connection, MetaData, select
+from sqlalchemy import select
 
-from enrollment.crypto import keys
-from enrollment.crypto.files import private_file
-from enrollment.crypto.keys import DataKey
-from enrollment.db import schema
+from enrollment.backup import folder, format
+from enrollment.db.schema import SCHEMA_VERSION, events, site
 from enrollment.db.store import Store, scrub
-from enrollment.errors import Damaged, Refused
-from enrollment.log.actions import Action
+from enrollment.errors import Refused
+from enrollment.log.catalogue import Action
 
-SIGNATURE = b"hand-kiosk backup 1\n"
-ROWS_PER_FRAME = 250
-LENGTH_BYTES = 4
-MAX_HEADER_BYTES = 4096
-MAX_FRAME_BYTES = 2**30
+OVERDUE_AFTER = timedelta(days=2)  # one night may be missed
+SPARE_BYTES = 200 * 10**6  # left free, because a door whose disk is full stays locked
 
 
 @dataclass(frozen=True)
-class Contents:
-    schema: str
-    data_key: DataKey
-    batches: Iterator[tuple[str, list[dict[str, Any]]]]  # a table's name, and some of its rows
+class Age:
+    made: datetime | None
+    now: datetime
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.made is None or self.now - self.made > OVERDUE_AFTER
+
+    def __str__(self) -> str:
+        if self.made is None:
+            return "No backup has been made yet."
+        hours = (self.now - self.made) // timedelta(hours=1)
+        age = f"{hours // 24} days" if hours >= 48 else f"{hours} hours" if hours >= 2 else "under 2 hours"
+        return f"The last backup is {age} old."
+
+
+def age(store: Store) -> Age:
+    """Of the newest that was made at any door. One dated by a clock that ran ahead does not count."""
+    with store.reading() as tx:
+        made = select(events.c.time).where(events.c.kind == Action.BACKED_UP, events.c.time <= tx.now)
+        return Age(tx.db.scalar(made.order_by(events.c.time.desc()).limit(1)), tx.now)
 
 
 def write(store: Store, actor: str, path: Path, *, replace: bool = False) -> None:
     """Doors go on working meanwhile. `replace` lets it overwrite an earlier backup, and nothing else."""
-    if path.exists():
-        with path.open("rb") as existing:
-            if not replace or existing.read(len(SIGNATURE)) != SIGNATURE:
-                raise Refused(f"{path} exists. Choose another name; --replace overwrites only a backup.")
-    try:
-        with private_file(path) as file, store.reading() as tx:
-            wrapped = tx.db.execute(select(schema.site.c.wrapped_key)).scalar_one()
-            fields = {"schema": schema.SCHEMA_VERSION, "key": wrapped.hex(), "salt": secrets.token_hex(16)}
-            header = json.dumps(fields).encode() + b"\n"
-            file.write(SIGNATURE + header)
-            key = tx.data_key.derive("backup", header)
-            for number, frame in enumerate(_frames(tx.db)):
-                sealed = key.seal(frame, "backup", number)
-                file.write(len(sealed).to_bytes(LENGTH_BYTES) + sealed)
-    except OSError as error:
-        raise Refused(f"Cannot write the backup {path}: {error.strerror}.") from None
+    with _writing_to(path):
+        if path.exists():
+            with path.open("rb") as existing:
+                if not replace or existing.read(len(format.SIGNATURE)) != format.SIGNATURE:
+                    raise Refused(f"{path} exists. Choose another name; --replace overwrites only a backup.")
+        with store.reading() as tx:
+            format.write(tx.db, tx.data_key, SCHEMA_VERSION, path)
     with store.writing(actor) as tx:
         tx.log(Action.BACKED_UP)
     scrub(store, patient=False)  # an erasure may have been waiting for this snapshot to end
 
 
-def read(file: IO[bytes], key_file: Path) -> Contents:
-    if file.read(len(SIGNATURE)) != SIGNATURE:
-        raise Refused("This is not a hand-kiosk backup, or a newer release made it.")
-    header = file.readline(MAX_HEADER_BYTES)
+def write_next(store: Store, actor: str, backups: Path, occasion: str = "") -> Path:
+    """Into the site's folder of backups, under the next number."""
+    site_id = _site_id(store)
+    with _writing_to(backups):
+        path = folder.next_path(backups, site_id, store.now(), occasion)
+        likely_size = sum(last.path.stat().st_size for last in folder.kept(backups, site_id)[:1])
+        if shutil.disk_usage(backups).free < likely_size + SPARE_BYTES:
+            raise Refused(
+                f"Another backup would fill the disk of {backups}. Make room, or set backup.folder."
+            )
+    write(store, actor, path)
+    return path
+
+
+def write_and_rotate(store: Store, actor: str, backups: Path, keep_days: int) -> Path:
+    """Nothing is deleted unless the new one is complete."""
+    path = write_next(store, actor, backups)
+    folder.rotate(backups, _site_id(store), keep_days)
+    return path
+
+
+def _site_id(store: Store) -> str:
+    with store.reading() as tx:
+        return str(tx.db.scalar(select(site.c.id)))
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
     try:
-        fields = json.loads(header)
-        version, wrapped = str(fields["schema"]), bytes.fromhex(fields["key"])
-    except (ValueError, KeyError, TypeError):
-        raise _damaged() from None
-    data_key = keys.unwrap(wrapped, key_file, "backup")
-    return Contents(version, data_key, _batches(file, data_key.derive("backup", header)))
-
-
-def _frames(db: Connection) -> Iterator[bytes]:
-    # Reflected, as restoring will have to for a schema that is old by then.
-    tables = MetaData()
-    tables.reflect(db, only=list(schema.metadata.tables))
-    for table in tables.sorted_tables:
-        if schema.metadata.tables[table.name].info != schema.TRANSIENT:
-            rows = db.execute(select(table).execution_options(yield_per=ROWS_PER_FRAME))
-            for batch in rows.partitions():
-                yield _pack([table.name, table.c.keys(), [tuple(row) for row in batch]])
-    yield b""
-
-
-def _batches(file: IO[bytes], key: DataKey) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    for number in count():
-        length = min(int.from_bytes(file.read(LENGTH_BYTES)), MAX_FRAME_BYTES)
-        try:
-            frame = key.unseal(file.read(length), "backup", number)
-        except Damaged:
-            raise _damaged() from None
-        if not frame:
-            return
-        table, columns, rows = _unpack(frame)
-        yield table, [dict(zip(columns, row, strict=True)) for row in rows]
-
-
-def _pack(value: Sequence[object]) -> bytes:
-    """A line of JSON, followed by the byte strings that it refers to."""
-    blobs = []
-
-    def stand_in(item: date | bytes) -> dict[str, object]:
-        if isinstance(item, date):
-            return {"$date": item.isoformat()}
-        blobs.append(item)
-        return {"$bytes": len(item)}
-
-    return b"".join([json.dumps(value, default=stand_in).encode(), b"\n", *blobs])
-
-
-def _unpack(frame: bytes) -> Any:
-    stream = io.BytesIO(frame)
-
-    def original(item: dict[str, Any]) -> object:
-        if "$date" in item:
-            return date.fromisoformat(item["$date"])
-        return stream.read(item["$bytes"]) if "$bytes" in item else item
-
-    return json.loads(stream.readline(), object_hook=original)
-
-
-def _damaged() -> Damaged:
-    return Damaged("The backup is cut short or damaged. Copy it again, or use an earlier one.")
+        yield
+    except OSError as error:
+        raise Refused(f"Cannot write a backup to {path}: {error.strerror}.") from None

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, inspect, select, text
 
+from enrollment.backup import folder, format
 from enrollment.crypto import keys
 from enrollment.crypto.files import keep_private
 from enrollment.crypto.keys import DataKey
@@ -132,8 +133,8 @@ def create_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
     return store
 
 
-def open_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
-    """Open a site that exists, migrating it if an earlier release made it."""
+def open_store(url: str, key_file: Path, door: str = DEFAULT_DOOR, backups: Path | None = None) -> Store:
+    """Open a site that exists. If an earlier release made it, back it up into `backups` and migrate it."""
     with ExitStack() as on_failure:
         store = on_failure.enter_context(Store(database.connect(url), key_file, door))
         with store.database.transaction(BEGIN_READING) as db:
@@ -141,14 +142,29 @@ def open_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
         if version is None:
             raise SiteError("The database holds no site. Check store.url, or run `hand-kiosk restore`.")
         if version != SCHEMA_VERSION:
-            with store.database.transaction(BEGIN_WRITING) as db:
-                migrations.upgrade(db)
+            _migrate(store, backups or key_file.with_name("backups"))
         with store.reading():  # proves the key
             keep_private(key_file)
         with suppress(Unavailable):
             scrub(store, patient=False)  # in case an erasure was cut short
         on_failure.pop_all()
     return store
+
+
+def _migrate(store: Store, backups: Path) -> None:
+    """Both under one lock, so that the backup lacks nothing, and only one of a site's doors makes it."""
+    with store.database.transaction(BEGIN_WRITING) as db:
+        if (found := db.execute(SITE_AND_SCHEMA).first()) and found.version_num < SCHEMA_VERSION:
+            data_key = keys.unwrap(found.wrapped_key, store.key_file, "database")
+            try:
+                path = folder.next_path(backups, found.id, store.now(), "before-upgrade")
+                format.write(db, data_key, found.version_num, path)
+            except OSError as error:
+                raise SiteError(
+                    f"The database needs migrating, but the backup that comes first cannot be written to "
+                    f"{backups}: {error.strerror}. Mend that, or set backup.folder. Nothing was changed."
+                ) from None
+        migrations.upgrade(db)
 
 
 def schema_version(db: Connection) -> str | None:

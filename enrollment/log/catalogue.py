@@ -61,6 +61,7 @@ class Action(StrEnum):
 
     PERSON_ADDED = auto()
     PERSON_EDITED = auto()
+    PERSON_DROPPED = auto()  # by a restore
     SUSPENDED = auto()
     RESUMED = auto()
     PIN_SET = auto()
@@ -177,6 +178,7 @@ class Reason(StrEnum):
 
     # Why a person was changed, if not by hand.
     BY_IMPORT = "by import"
+    BY_RESTORE = "by restore"
     NOT_IN_FILE = "not in the imported file"
     RETENTION_OVER = "retention period over"
     WITHDRAWN_SINCE_BACKUP = "the backup gave access withdrawn since"

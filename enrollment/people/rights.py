@@ -25,7 +25,7 @@ def of(person: "Person") -> Rights:
 
 def change(before: "Person | None", after: "Person | None") -> str:
     """For the `change` of every event that adds, edits, suspends, resumes or removes a person."""
-    return Change(before and vars(of(before)), after and vars(of(after))).encode()
+    return Change(vars(of(before)) if before else None, vars(of(after)) if after else None).encode()
 
 
 def check_allowed(closed: set[str], before: "Person | None", after: "Person") -> None:

@@ -60,7 +60,7 @@ def load(context: typer.Context) -> "Settings":
 def connect(settings: "Settings") -> "Store":
     from enrollment.db.store import open_store
 
-    return open_store(settings.store.url, settings.store.key_file, settings.door.name)
+    return open_store(settings.store.url, settings.store.key_file, settings.door.name, settings.backup.folder)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ def connect(settings: Settings) -> Store:
     """A missing site or a wrong key ends the start. A database that is out of reach is waited for."""
     url, key_file, door = settings.store.url, settings.store.key_file, settings.door.name
     try:
-        return open_store(url, key_file, door)
+        return open_store(url, key_file, door, settings.backup.folder)
     except Unavailable:
         return Store(database.connect(url), key_file, door)
 

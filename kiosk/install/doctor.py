@@ -14,6 +14,7 @@ from drivers.errors import DeviceError, NoPanel
 from drivers.outputs.output import Output
 from drivers.scanners.sane.driver import attached_scanners
 from enrollment.access import clock
+from enrollment.backup import backup
 from enrollment.crypto.keys import read_key_file
 from enrollment.db.store import open_store
 from enrollment.errors import StoreError
@@ -25,6 +26,7 @@ from kiosk.door.health import Health
 from kiosk.languages import languages
 from kiosk.settings.sections import RelaySettings, Settings
 
+BACKUP_ADVICE = "`hand-kiosk install-service` sets up a nightly one; see `journalctl -u hand-kiosk-backup`."
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
 PANEL_SECONDS = 10  # an access panel may be this slow to call on a reader
 LOOK_SECONDS = 3.5  # to a strip and home again, on the simulated flatbed
@@ -101,21 +103,27 @@ def check_relay(settings: RelaySettings) -> Finding:
 
 
 def check_data(settings: Settings) -> Iterator[Finding]:
-    """The key, the store and the clock. Each can be judged only if the one before is well."""
+    """The key, the store, the clock and the backups. Each can be judged only if the one before is well."""
     part = "key"
     try:
         read_key_file(settings.store.key_file)
         yield Finding(part, Grade.OK, str(settings.store.key_file))
         part = "store"
-        with open_store(settings.store.url, settings.store.key_file, settings.door.name) as store:
+        url, key_file = settings.store.url, settings.store.key_file
+        with open_store(url, key_file, settings.door.name, settings.backup.folder) as store:
             with store.writing():  # a door that cannot log does not open
                 place = settings.store.sqlite_file or "PostgreSQL"
             yield Finding(part, Grade.OK, f"{place} opens with this key; people: {people.count(store)}")
             part = "clock"
             state = clock.check(store)
             local = f"{state.now.astimezone(settings.site.zone):%Y-%m-%d %H:%M} in {settings.site.zone}"
-            grade = Grade.FAULT if state.behind else Grade.WARN if state.ahead else Grade.OK
+            grade = Grade.FAULT if state.behind else Grade.WARN if state.problem else Grade.OK
             yield Finding(part, grade, state.problem or local)
+            part = "backup"
+            if (age := backup.age(store)).is_overdue:
+                yield Finding(part, Grade.WARN, f"{age} {BACKUP_ADVICE}")
+            else:
+                yield Finding(part, Grade.OK, str(age))
     except StoreError as error:
         yield Finding(part, Grade.FAULT, str(error))
 

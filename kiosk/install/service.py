@@ -1,4 +1,4 @@
-"""Installing the daemon, and the door screen, as system services."""
+"""Installing the daemon, its nightly backup and the door screen as system services."""
 
 import os
 import shlex
@@ -16,6 +16,8 @@ HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 DAEMON_FILES = {
     "systemd/hand-kiosk.service.jinja": "etc/systemd/system/hand-kiosk.service",
+    "systemd/hand-kiosk-backup.service.jinja": "etc/systemd/system/hand-kiosk-backup.service",
+    "systemd/hand-kiosk-backup.timer": "etc/systemd/system/hand-kiosk-backup.timer",
     "systemd/sysusers.conf": "etc/sysusers.d/hand-kiosk.conf",
     "systemd/tmpfiles.conf.jinja": "etc/tmpfiles.d/hand-kiosk.conf",
     "config/70-hand-kiosk.rules": "etc/udev/rules.d/70-hand-kiosk.rules",
@@ -47,6 +49,7 @@ def write_files(config: Path, settings: Settings, program: Path, screen: bool, r
         "program": program,
         "site": site,
         "writable": dict.fromkeys([DEFAULT_CONFIG.parent, *_written_folders(settings, root)]),
+        "backups": _within(root, settings.backup.folder),
         "address": settings.web.listen,
         "packages": SCREEN_PACKAGES,
     }
@@ -99,7 +102,7 @@ def check_display() -> None:
 
 
 def start_services(screen: bool) -> None:
-    units = ["hand-kiosk.service", *["hand-kiosk-screen.service"] * screen]
+    units = ["hand-kiosk.service", "hand-kiosk-backup.timer", *["hand-kiosk-screen.service"] * screen]
     for command in (
         ["systemd-sysusers", "hand-kiosk.conf"],
         ["systemd-tmpfiles", "--create", "hand-kiosk.conf"],
@@ -108,6 +111,7 @@ def start_services(screen: bool) -> None:
         ["systemctl", "daemon-reload"],
         ["systemctl", "enable", *units],
         ["systemctl", "restart", *units],
+        ["systemctl", "start", "hand-kiosk-backup.service"],  # the first, so that a fault shows now
     ):
         if subprocess.run(command).returncode:
             raise InstallError(f"`{shlex.join(command)}` failed. Mend that, then install the service again.")
@@ -126,8 +130,12 @@ def _site_folder(config: Path, root: Path) -> Path:
 
 def _written_folders(settings: Settings, root: Path) -> list[Path]:
     folders = [settings.store.sqlite_file.parent] if settings.store.sqlite_file else []
-    folders += settings.scanner.folders
-    return [Path("/", path.relative_to(root)) if path.is_relative_to(root) else path for path in folders]
+    return [_within(root, path) for path in (*folders, *settings.scanner.folders, settings.backup.folder)]
+
+
+def _within(root: Path, path: Path) -> Path:
+    """As the system in `root` will see it."""
+    return Path("/", path.relative_to(root)) if path.is_relative_to(root) else path
 
 
 def _quoted(word: Path | str) -> str:

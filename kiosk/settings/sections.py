@@ -141,6 +141,11 @@ class RetentionSettings(Section):
     events_days: int = Field(default=730, ge=1, le=CENTURY_DAYS)
 
 
+class BackupSettings(Section):
+    folder: File = Path("backups")
+    keep_days: int = Field(default=14, ge=1, le=CENTURY_DAYS)
+
+
 class MqttSettings(Section):
     host: Line = ""
     port: int = Field(default=1883, ge=1, le=65535)
@@ -166,6 +171,7 @@ class Settings(Section):
     store: StoreSettings = StoreSettings()
     web: WebSettings = WebSettings()
     retention: RetentionSettings = RetentionSettings()
+    backup: BackupSettings = BackupSettings()
     mqtt: MqttSettings = MqttSettings()
     alerts: AlertSettings = AlertSettings()
 

@@ -57,8 +57,8 @@ class StoreWatch(Loop):
         try:
             self._store.poll()
         except SiteError:  # a database that was out of reach at the start may still need migrating
-            where = self._settings().store
-            open_store(where.url, where.key_file).close()
+            settings = self._settings()
+            open_store(settings.store.url, settings.store.key_file, backups=settings.backup.folder).close()
             raise
 
 

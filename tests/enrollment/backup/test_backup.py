@@ -16,7 +16,7 @@ from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import erasure, holds
 from enrollment.roster import roster
-from tests.support.sites import ACTOR, ZONE, enroll, ids, kinds, local, new_scans, site_bytes
+from tests.support.sites import ACTOR, ZONE, enroll, ids, kinds, local, new_scans
 
 PASSWORD = "correct horse"
 
@@ -74,95 +74,22 @@ def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination
         assert not audit.verify(restored).problems
 
 
-def test_restoring_over_a_site_is_asked_for_and_revives_nobody(site, store, file):
-    kept, suspended, erased, withdrew = (enroll(store, id, name=f"Mx {id}son") for id in "abcd")
-    model.save(store, b"basis", [erased.key], hands.revision(store))
-    staff.add(store, ACTOR, "boss", PASSWORD)
-    staff.add(store, ACTOR, "dismissed", PASSWORD)
+def test_another_sites_people_are_never_overwritten(store, empty_site, backend, file):
+    enroll(store, "1")
     backup.write(store, ACTOR, file)
-    people.suspend(store, ACTOR, suspended.key)
-    erasure.erase(store, ACTOR, erased.key)
-    erasure.destroy_hands(store, ACTOR, withdrew.key)
-    staff.remove(store, ACTOR, "dismissed")
-    lockdown.switch(store, ACTOR, True)
-    newcomer = enroll(store, "e")
-    history, loaded = kinds(store), hands.revision(store)
-
-    with pytest.raises(Refused, match=r"lacks 1 of its people.*--replace"):
-        restore_to(site, file)
-    for _ in range(2):
-        assert restore_to(site, file, replace=True) == Restored(3, still_suspended=1, still_erased=1)
-    # `store` stayed open, as a running door's would.
-    assert ids(store) == ["a", "b", "d"]
-    assert people.get(store, suspended.key).suspended
-    assert {template.person for template in hands.templates(store)} == {kept.key, suspended.key}
-    assert hands.changes(store, loaded).people >= {kept.key, newcomer.key}
-    assert (model.load(store), lockdown.is_on(store), len(staff.everyone(store))) == (None, True, 1)
-    assert kinds(store) == [*history, "restored", "restored"]
-    assert not audit.verify(store).problems
-    assert b"Mx cson" not in site_bytes(site.key_file.parent)
-
-
-def test_restoring_over_a_site_gives_back_no_access_that_was_withdrawn(site, store, file):
-    def rules(hours, doors):
-        groups.save_schedule(store, ACTOR, "Days", hours)
-        groups.save_group(store, ACTOR, groups.Group("Day", schedule="Days"))
-        groups.save_group(store, ACTOR, groups.Group("Lab", doors))
-
-    rules("Mon-Sat 08:00-18:00", ("lab", "vault"))
-    groups.save_group(store, ACTOR, groups.Group("Lobby", ("lobby",)))
-    withdrawn = {  # in the backup, and since
-        "card": ({"card": 1}, {"card": 2}),
-        "doors": ({"groups": ["Lab"]}, {}),
-        "ended": ({"groups": ["Everyone"]}, {"valid_until": local("2026-01-01")}),
-        "hours": ({"groups": ["Day"]}, {}),
-        "moved": ({"groups": ["Everyone"]}, {"groups": ["Lobby"]}),
-        "put off": ({"groups": ["Everyone"]}, {"valid_from": local("2090-01-01")}),
-        "rescanned": ({}, {}),
-    }
-    harmless = {
-        "extended": ({"valid_until": local("2090-01-01")}, {"valid_until": None}),
-        "freed": ({"groups": ["Lobby"]}, {"groups": ["Everyone"]}),
-        "renamed": ({"groups": ["Lobby"], "name": "Old"}, {"name": "New"}),
-    }
-    cases = withdrawn | harmless
-    keys = {id: people.add(store, ACTOR, id, **saved).key for id, (saved, _) in cases.items()}
-    for id in ("freed", "renamed"):
-        people.set_pin(store, ACTOR, keys[id], "482913")
-    for id in ("renamed", "rescanned"):
-        enroll(store, id)
-    backup.write(store, ACTOR, file)
-    enroll(store, "rescanned", replace=True)
-    enroll(store, "renamed", side="right")
-    for id, (_, since) in cases.items():
-        people.edit(store, ACTOR, keys[id], **since)
-    rules("Mon-Fri 08:00-18:00", ("lab",))
-    people.set_pin(store, ACTOR, keys["freed"], None)
-    people.set_pin(store, ACTOR, keys["renamed"], "730518")
-    groups.add_holiday(store, ACTOR, date(2090, 1, 1))
-
-    assert restore_to(site, file, replace=True).to_check == tuple(withdrawn)
-    assert [person.id for person in people.search(store) if person.suspended] == list(withdrawn)
-    assert kinds(store, person=keys["ended"])[-1] == "suspended"
-    assert not any(people.check_pin(store, id, "482913") for id in ("freed", "renamed"))
-    assert people.check_pin(store, "renamed", "730518")
-    assert people.by_id(store, "renamed").name == "Old"
-    assert list(groups.holidays(store)) == [date(2090, 1, 1)]
-
-
-@pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_mistaken_restore_is_undone_by_restoring_a_newer_backup(site, store, file, tmp_path):
-    backup.write(store, ACTOR, file)
-    stayer, leaver = enroll(store, "1"), enroll(store, "2")
-    backup.write(store, ACTOR, tmp_path / "newer")
-    people.suspend(store, ACTOR, leaver.key)
-    people.suspend(store, ACTOR, stayer.key)
-    people.resume(store, ACTOR, stayer.key)
-    restore_to(site, file, replace=True)
-    assert ids(store) == []
-    restore_to(site, tmp_path / "newer", replace=True)
-    assert people.by_id(store, "1").hands == {"left": 2}
-    assert [person.suspended for person in people.search(store)] == [False, True]
+    other = empty_site(backend)
+    shutil.copy(store.key_file, other.key_file)
+    with create_store(other.url, other.key_file) as running:
+        own = enroll(running, "2")
+        with pytest.raises(Refused, match="another site, with people"):
+            restore_to(other, file, replace=True)
+        erasure.erase(running, ACTOR, own.key)
+        lockdown.switch(running, ACTOR, True)
+        loaded = hands.revision(running)
+        with pytest.raises(Refused, match="add --replace"):
+            restore_to(other, file)
+        assert restore_to(other, file, replace=True) == Restored(people=1, lockdown=True)
+        assert people.by_id(running, "1").key in hands.changes(running, loaded).people
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])

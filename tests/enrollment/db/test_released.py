@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from enrollment.access import access
+from enrollment.backup import format
 from enrollment.backup.restore import restore
 from enrollment.biometrics import hands, model
+from enrollment.errors import SiteError
 from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import holds
@@ -53,6 +55,28 @@ def released_site(empty_site, version, changes=""):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_its_database_opens(empty_site, version):
     check(released_site(empty_site, version))
+
+
+def test_a_migration_takes_a_backup_first_or_does_not_happen(empty_site):
+    site = released_site(empty_site, "0001", "DELETE FROM memberships;")
+    folder = site.key_file.with_name("backups")
+    folder.touch()
+    with pytest.raises(SiteError, match="Nothing was changed"):
+        site.open()
+    folder.unlink()
+    for _ in range(2):
+        site.open().close()
+    (made,) = folder.glob("*-before-upgrade.backup")
+    with made.open("rb") as file:
+        assert format.read(file, site.key_file).schema == "0001"  # so the earlier release restores it
+
+    for backend in ("sqlite", "postgresql"):
+        clean = empty_site(backend)
+        clean.key_file.write_text(KEY)
+        restore(clean.url, clean.key_file, made, ACTOR)
+        with clean.open() as store:
+            assert people.by_id(store, "007").groups == ("Everyone",)
+    assert not restore(site.url, site.key_file, made, ACTOR, replace=True).rolled_back.narrowed
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def faults(findings):
 def test_a_well_site_passes_and_the_door_stays_locked(site):
     code, report, found = consult(site.config, site.glass.env)
     assert code == 0
-    assert list(report) == ["daemon", "scanner", "relay", "key", "store", "clock", "disk"]
+    assert list(report) == ["daemon", "scanner", "relay", "key", "store", "clock", "backup", "disk"]
     assert "colour at 75 dpi" in report["scanner"]
     assert 'device = "pnm:0"' in found
     assert site.twin.frames
@@ -82,7 +82,8 @@ def test_a_running_door_is_asked_about_the_devices_that_it_holds(tmp_path):
 def test_a_wrong_clock_a_wrong_key_and_a_full_disk(site, monkeypatch):
     site.store.now = lambda: datetime.now(UTC) - timedelta(days=2)  # switched off for a weekend
     clock.confirm(site.store, "test")
-    assert [finding.grade.name for finding in doctor.check_data(site.settings)] == ["OK", "OK", "WARN"]
+    grades = {finding.part: finding.grade.name for finding in doctor.check_data(site.settings)}
+    assert grades == {"key": "OK", "store": "OK", "clock": "WARN", "backup": "WARN"}
     site.store.now = lambda: datetime.now(UTC) + timedelta(days=9)
     clock.confirm(site.store, "test")
     assert "Set the clock" in faults(doctor.check_data(site.settings))["clock"]
