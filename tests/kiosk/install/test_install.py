@@ -62,6 +62,16 @@ def test_the_daemons_unit_is_valid_hardened_and_relocks(tmp_path):
     assert not (tmp_path / UNITS / "hand-kiosk-screen.service").exists()
 
 
+def test_the_nightly_backup_is_valid_and_may_write_to_its_folder(tmp_path):
+    assert install(tmp_path, text='backup = { folder = "/mnt/our nas" }').returncode == 0
+    unit, timer = (tmp_path / UNITS / f"hand-kiosk-backup.{kind}" for kind in ("service", "timer"))
+    verified = run("systemd-analyze", "verify", "--recursive-errors=no", unit, timer)
+    assert (verified.returncode, verified.stderr) == (0, "")
+    assert f'ExecStart="{PROGRAM.resolve()}" backup\n' in unit.read_text()
+    for writer in (unit, unit.with_name("hand-kiosk.service")):  # the daemon backs up before it migrates
+        assert 'ReadWritePaths="-/mnt/our nas"' in writer.read_text()
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="changing owners needs root")
 @pytest.mark.parametrize("folder", ["var/lib/hand-kiosk", "etc/hand-kiosk"])
 def test_the_site_becomes_private_to_the_service_user(tmp_path, folder):
