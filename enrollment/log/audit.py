@@ -11,6 +11,7 @@ from enrollment.db.schema import chains, checkpoints, events, site
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import Damaged
 from enrollment.log import chain
+from enrollment.log.catalogue import Kind
 
 BATCH = 2000
 MAX_PROBLEMS = 100
@@ -21,6 +22,7 @@ class Verdict:
     events: int
     problems: list[str]
     heads: dict[str, int]  # how many events each door has ever logged
+    gaps: int  # how often a door has said that it lost events before they reached the log
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,17 @@ def verify(store: Store) -> Verdict:
         heads = tx.db.execute(select(chains).order_by(chains.c.door)).all()
         strays = select(events.c.door).distinct().where(events.c.door.not_in([head.door for head in heads]))
         problems += [f"Door {door!r}: its events belong to no chain." for door in tx.db.scalars(strays)]
-        count = 0
+        count = gaps = 0
         for head in heads:
             walk = Walk(tx, head)
             for step in walk:
                 count += 1
+                gaps += step.event.kind == Kind.EVENTS_MISSING
                 if len(problems) < MAX_PROBLEMS and (problem := _problem(step)):
                     problems.append(f"Door {head.door!r}: {problem}.")
             if (walk.sequence, walk.link) != (head.sequence, head.link):
                 problems.append(f"Door {head.door!r}: the newest events were removed or altered.")
-        return Verdict(count, problems, {head.door: head.sequence for head in heads})
+        return Verdict(count, problems, {head.door: head.sequence for head in heads}, gaps)
 
 
 class Walk:

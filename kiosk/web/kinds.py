@@ -8,7 +8,8 @@ from enrollment.log.catalogue import Action, Kind, Outcome
 TURNED_AWAY = (Outcome.REFUSED, Outcome.NO_MATCH, Outcome.AMBIGUOUS, Outcome.WRONG_PIN, Outcome.DELAYED)
 PUNCHES = (Kind.PUNCHED_IN, Kind.PUNCHED_OUT, Kind.PUNCHED)
 UNLOCKS = (Kind.UNLOCKED, Kind.RELOCKED, Action.ORDER_SENT, Kind.ORDER_EXPIRED)
-FAULTS = (Outcome.OUT_OF_SERVICE, Kind.RELAY_FAILED, Kind.FAULT)
+GAPS = (Kind.WENT_OFFLINE, Kind.UNCLEAN_STOP, Kind.EVENTS_MISSING)
+FAULTS = (Outcome.OUT_OF_SERVICE, Kind.RELAY_FAILED, Kind.RELAY_WITHHELD, Kind.FAULT, *GAPS)
 STAFF_ACTIONS = tuple(Action)
 AT_THE_DOOR = (Outcome.GRANTED, *TURNED_AWAY, *ALARMS, *FAULTS, Kind.UNLOCKED, Kind.RELOCKED)
 
@@ -23,7 +24,7 @@ CHOICES: dict[str, tuple[str, tuple[str, ...]]] = {
     "door": ("Opened, closed, exit button", (Kind.DOOR_OPENED, Kind.DOOR_CLOSED, Kind.EXIT_PRESSED)),
     "unlocks": ("Unlocks and orders", UNLOCKS),
     "punches": ("Punches", PUNCHES),
-    "faults": ("Faults", (*FAULTS, Kind.RECOVERED)),
+    "faults": ("Faults", (*FAULTS, Kind.RECOVERED, Kind.BACK_ONLINE)),
     "staff": ("Staff actions", STAFF_ACTIONS),
 }
 WORDS: dict[str, str] = {
@@ -32,6 +33,10 @@ WORDS: dict[str, str] = {
     Outcome.AMBIGUOUS: "Matched two people",
     Outcome.RETRY: "Asked to try again",
     Outcome.WRONG_PIN: "Wrong PIN",
+    Outcome.PIN_NEEDED: "Hand passed, PIN asked for",
+    Kind.PIN_GUESSING: "PIN guessing",
+    Action.DURESS_PIN_SET: "Duress PIN set",
+    Action.DURESS_PIN_REMOVED: "Duress PIN removed",
     Action.PIN_SET: "PIN set",
     Action.PIN_REMOVED: "PIN removed",
     Action.LOCKDOWN_OFF: "Lockdown lifted",

@@ -9,7 +9,7 @@ import typer
 from enrollment import times
 from enrollment.access import clock
 from enrollment.log import audit, events
-from enrollment.log.catalogue import KINDS
+from enrollment.log.catalogue import KINDS, Kind
 from enrollment.people import people
 from enrollment.privacy import export, holds, notes
 from kiosk.cli import site
@@ -90,7 +90,11 @@ def verify(context: typer.Context) -> None:
         typer.echo(problem)
     if verdict.problems:
         site.fail("The log was tampered with, or is damaged. Compare it with a backup.")
-    typer.echo(f"The log is intact: {verdict.events} events.")
+    if verdict.gaps:
+        typer.echo(f"None of the {verdict.events} events was altered, but some never reached the log.")
+        typer.echo(f"Gaps: {verdict.gaps}. Each is marked by an event of the kind {Kind.EVENTS_MISSING}.")
+    else:
+        typer.echo(f"The log is intact: {verdict.events} events.")
     for door, sequence in verdict.heads.items():
         typer.echo(f"Door {door!r} is at event {sequence}.")
 
