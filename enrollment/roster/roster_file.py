@@ -1,53 +1,33 @@
-"""What a roster file says, as a personnel department saves it: CSV or xlsx, under headings of its own."""
+"""What the rows of a roster file say, once it is known what its columns hold."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import time, tzinfo
+from datetime import datetime, time, tzinfo
+from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from enrollment import times
 from enrollment.access.groups import NAME_SEPARATORS
 from enrollment.errors import Refused
 from enrollment.people.people import card_number
-from enrollment.roster import spreadsheet
-from enrollment.roster.spreadsheet import Rows
-from enrollment.text import fold, fold_accents
+from enrollment.roster import vocabulary, workbook
+from enrollment.roster.columns import Column
+from enrollment.roster.table import Table
+from enrollment.roster.terms import ACTIVE, IGNORE, LAPSED, Question, Terms, Topic
+from enrollment.roster.vocabulary import DATES, STATUSES, Field
+from enrollment.text import fold
 
-MAX_PEOPLE = 50_000
-MAX_TITLE_ROWS = 50
-
-WHO = "(employee|emp|staff|person|personnel|member|student|worker|user|payroll)"
-NUMBER = "(id|number|no|nr|num|code)"
-# Matched against a heading's letters alone, without anything in brackets.
-HEADINGS = {
-    "id": f"id|idnumber|idno|{WHO}{NUMBER}",
-    "name": f"({WHO}|full|display)?name",
-    "first name": "(first|given|fore)names?",
-    "last name": "(last|family|sur)name",
-    "valid_from": "(valid|access)?from|(access|contract)?starts?(date)?|hiredate|dateofhire",
-    "valid_until": "(valid|access)?(until|till)|valid(to|thru|through)|(access|contract)?ends?(date)?"
-    "|(expiry|expires|expiration|termination|leaving)(date|on)?",
-    "card": f"(access)?(card|badge|fob){NUMBER}?",
-    "groups": "(access)?groups?",
-    "status": f"({WHO}|employment)?status",
-    "suspended": "suspended",
-    "active": "(is)?active",
-}
-DATES = ("valid_from", "valid_until")
-YES = {"yes", "y", "true", "1", "x"}
-NO = {"no", "n", "false", "0"}
-# For each column that can suspend: the words that do, and the words that do not.
-SUSPENSIONS = {
-    "status": ({"suspended", "inactive", "terminated", "left", "disabled"}, {"active", "enabled", "current"}),
-    "suspended": (YES, NO),
-    "active": (NO, YES),
-}
-NOTHING = {"-", "\u2013", "\u2014", "n/a", "null", "\\n"}
+MAX_QUESTIONS = 50  # more unknown words than this are the sign of a column mistaken for another
 SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
 MANGLED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+|\d+[.,]00?|\d{1,3}(,\d{3})+", re.IGNORECASE)
+EXPONENT = re.compile(r"\d\.\d+E\+\d\d?", re.IGNORECASE)
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count)\b.*", re.IGNORECASE)
 ONE_WORD = re.compile(r"\w[\w.@/-]*")
+
+Record = Mapping[Field, list[str]]  # the cells that are not empty
 
 
 @dataclass(frozen=True)
@@ -55,133 +35,158 @@ class Row:
     line: int
     id: str
     details: Mapping[str, Any]  # only what the file states: an empty cell changes nothing
+    status: str | None = None  # ACTIVE or LAPSED
 
 
 @dataclass(frozen=True)
 class RosterFile:
-    rows: list[Row]
-    ignored: list[str]  # headings that mean nothing here
+    rows: list[Row]  # none while there are questions
+    words: dict[tuple[Topic, str], str]  # each status and group as the file spells it, and what it means
+    questions: list[Question]
 
 
-def read(data: bytes, zone: tzinfo, date_order: str | None = None) -> RosterFile:
-    (_, headings), *body = _table(data)
-    if len(body) > MAX_PEOPLE:
-        raise Refused(f"The file has more than {MAX_PEOPLE:,} people. Import it in parts.")
-    if any(headings[spreadsheet.MAX_COLUMNS :]):
-        raise Refused(f"The file has more than {spreadsheet.MAX_COLUMNS} columns. Delete those not needed.")
-    headings = headings[: spreadsheet.MAX_COLUMNS]
-    meanings = [_meaning(heading) for heading in headings]
-    for meaning in filter(None, meanings):
-        if len(rivals := [h for h, m in zip(headings, meanings, strict=True) if m == meaning]) > 1:
-            raise Refused(f"The columns {rivals[0]!r} and {rivals[1]!r} mean the same. Rename or delete one.")
-
-    records = {}
-    for line, cells in body:
-        if any(cells[len(headings) :]):
-            raise Refused(f"Line {line} has more cells than there are headings. Put quotes around its name.")
-        if cells[: len(headings)] != headings:  # repeated on each page of a report
-            stated = zip(meanings, cells, strict=False)
-            records[line] = {m: cell for m, cell in stated if m and cell and fold(cell) not in NOTHING}
-    order = date_order or times.evident_order(
-        r[date] for r in records.values() for date in DATES if date in r
-    )
-
+def read(
+    table: Table, columns: Sequence[Column], terms: Terms, groups: Mapping[str, str], zone: tzinfo
+) -> RosterFile:
+    """`groups` are the site's, by their folded names."""
+    records = {line: _record(line, cells, columns) for line, cells in table.rows}
+    dates = {date for record in records.values() for field in DATES for date in record.get(field, ())}
+    order = terms.get((Topic.DATE_ORDER, "")) or times.evident_order(dates)
+    reader = _Reader(terms, groups, zone, order)
     rows: dict[str, Row] = {}
     for line, record in records.items():
         try:
-            row = _row(line, record, zone, order)
+            row = reader.row(line, record)
+        except times.AmbiguousDate as doubt:
+            reader.ask(
+                Topic.DATE_ORDER, "", times.DATE_ORDERS, f"Line {line}: the date {doubt.text!r} is ambiguous."
+            )
         except Refused as error:
             raise Refused(f"Line {line}: {error}") from None
-        if (first := rows.setdefault(fold(row.id), row)).details != row.details:
-            raise Refused(f"Lines {first.line} and {line} both have the ID {row.id!r}, but differ.")
-    ignored = [
-        heading for heading, meaning in zip(headings, meanings, strict=True) if heading and not meaning
-    ]
-    return RosterFile(list(rows.values()), ignored)
+        else:
+            rows[fold(row.id)] = _current(rows[fold(row.id)], row) if fold(row.id) in rows else row
+    questions = list(reader.questions.values())
+    return RosterFile([] if questions else list(rows.values()), reader.words, questions)
 
 
-def _table(data: bytes) -> Rows:
-    """The headings and every row below them."""
-    limit = MAX_TITLE_ROWS + MAX_PEOPLE + 2
-    if spreadsheet.is_workbook(data):
-        sheets = {title: _from_headings(rows) for title, rows in spreadsheet.sheets(data, limit).items()}
-        titles = [title for title, rows in sheets.items() if rows]
-        if len(titles) > 1:
-            raise Refused(f"The sheets {titles[0]!r} and {titles[1]!r} both look like a roster. Hide one.")
-        table = sheets[titles[0]] if titles else []
-    else:
-        text = spreadsheet.decode(data)
+def _record(line: int, cells: list[str], columns: Sequence[Column]) -> Record:
+    if any(cells[len(columns) :]):
+        raise Refused(f"Line {line} has more cells than there are headings. Put quotes around its name.")
+    record = defaultdict(list)
+    for column, cell in zip(columns, cells, strict=False):
+        if column.field and cell and cell.lower() not in vocabulary.NOTHING:
+            record[column.field].append(cell)
+    return dict(record)
 
-        def headings_found(separator: str) -> int:
-            top = spreadsheet.csv_rows(text, separator, MAX_TITLE_ROWS, strict=False)
-            return max((_known_headings(cells) for _, cells in top), default=0)
 
-        table = _from_headings(
-            spreadsheet.csv_rows(text, max(spreadsheet.SEPARATORS, key=headings_found), limit)
+class _Reader:
+    def __init__(self, terms: Terms, groups: Mapping[str, str], zone: tzinfo, date_order: str | None) -> None:
+        self.words: dict[tuple[Topic, str], str] = {}
+        self.questions: dict[tuple[Topic, str], Question] = {}
+        self._terms = terms
+        self._groups = groups
+        self._zone = zone
+        self._date_order = date_order
+        # A file has few of each, many times over.
+        self._moment, self._status, self._group = map(
+            cache, (self._read_date, self._read_status, self._read_group)
         )
-    if not table:
-        raise Refused("Found no row of headings with an ID column. Name it 'ID' or 'Employee number'.")
-    return table
 
+    def ask(self, topic: Topic, term: str, choices: Sequence[str], cause: str) -> None:
+        self.questions.setdefault((topic, fold(term)), Question(topic, term, choices, cause))
+        if len(self.questions) > MAX_QUESTIONS:
+            raise Refused(
+                f"Over {MAX_QUESTIONS} statuses or groups are unknown. Check what each column holds."
+            )
 
-def _from_headings(rows: Rows) -> Rows:
-    scores = [_known_headings(cells) for _, cells in rows[:MAX_TITLE_ROWS]]
-    return rows[scores.index(max(scores)) :] if any(scores) else []
+    def row(self, line: int, record: Record) -> Row:
+        _check(record)
+        details: dict[str, Any] = {}
+        if name := _name(record):
+            details["name"] = name
+        if starts := record.get(Field.VALID_FROM):
+            details["valid_from"] = max(self._moment(start, False) for start in starts)
+        if ends := record.get(Field.VALID_UNTIL):
+            dated = (self._moment(end, True) for end in ends if end.lower() not in vocabulary.NO_END)
+            details["valid_until"] = min(dated, default=None)
+        for card in record.get(Field.CARD, ()):
+            details["card"] = _card(card)
+        for cell in record.get(Field.GROUPS, ()):
+            words = filter(None, map(str.strip, NAME_SEPARATORS.split(cell)))
+            details["groups"] = sorted({self._group(word) for word in words} - {IGNORE})
+        statuses = {self._status(word, field) for field in STATUSES for word in record.get(field, ())}
+        return Row(
+            line, record[Field.ID][0], details, LAPSED if LAPSED in statuses else ACTIVE if statuses else None
+        )
 
-
-def _known_headings(cells: list[str]) -> int:
-    meanings = {_meaning(cell) for cell in cells[: spreadsheet.MAX_COLUMNS]} - {None}
-    return len(meanings) if "id" in meanings else 0
-
-
-def _meaning(heading: str) -> str | None:
-    letters = re.sub(r"\(.*?\)|\[.*?\]|[^a-z]", "", fold_accents(heading[:200]).replace("#", "no"))
-    return next((meaning for meaning, pattern in HEADINGS.items() if re.fullmatch(pattern, letters)), None)
-
-
-def _row(line: int, record: dict[str, str], zone: tzinfo, date_order: str | None) -> Row:
-    if "card" in record:
-        record["card"] = re.sub(r"[.,]00?$", "", record["card"])
-    for meaning, cell in record.items():
-        if cell == spreadsheet.UNCALCULATED:
-            raise Refused(f"The {meaning} is a formula with no result. Open the workbook and save it again.")
-        if SPREADSHEET_ERROR.fullmatch(cell) or (
-            meaning in ("id", "card") and MANGLED_NUMBER.fullmatch(cell)
-        ):
-            raise Refused(f"A spreadsheet has changed the {meaning} to {cell!r}. Format that column as text.")
-    if "id" not in record:
-        raise Refused("There is no ID. Give one, or delete the row.")
-    if TOTAL.fullmatch(record["id"]) or (len(record) == 1 and not ONE_WORD.fullmatch(record["id"])):
-        raise Refused(f"{record['id']!r} looks like a total or a remark, not an ID. Delete the row.")
-
-    details: dict[str, Any] = {}
-    if name := _name(record):
-        details["name"] = name
-    for column in set(DATES) & record.keys():
-        moment = times.read(record[column], date_order)
+    def _read_date(self, text: str, end: bool) -> datetime:
+        moment = times.read(text, self._date_order)
         # Spreadsheets keep a date as its midnight, so that stands for the day.
-        whole_day = column == "valid_until" and moment.time() == time() and not moment.tzinfo
-        details[column] = times.localize(moment, zone, whole_day)
-    if card := record.get("card"):
-        details["card"] = card_number(card)
-    if groups := [
-        group for group in map(str.strip, NAME_SEPARATORS.split(record.get("groups", ""))) if group
-    ]:
-        details["groups"] = groups
-    for column in SUSPENSIONS.keys() & record.keys():
-        suspending, harmless = SUSPENSIONS[column]
-        if fold(record[column]) in suspending:
-            details["suspended"] = True
-        elif fold(record[column]) not in harmless:
-            words = ", ".join(sorted(suspending | harmless))
-            raise Refused(f"Cannot read {record[column]!r} as {column}. Use one of: {words}.")
-    return Row(line, record["id"], details)
+        return times.localize(moment, self._zone, end and moment.time() == time() and not moment.tzinfo)
+
+    def _read_status(self, word: str, field: Field) -> str:
+        usual, said = vocabulary.usual_status(word, field), self._terms.get((Topic.STATUS, fold(word)))
+        if usual and field is not Field.STATUS:  # a yes or no, whose meaning is its column's
+            return usual
+        if status := said or usual:
+            return self.words.setdefault((Topic.STATUS, word), status)
+        self.ask(Topic.STATUS, word, (ACTIVE, LAPSED), f"The status {word!r} is unknown.")
+        return LAPSED
+
+    def _read_group(self, word: str) -> str:
+        said = self._terms.get((Topic.GROUP, fold(word)), word)
+        if group := IGNORE if said == IGNORE else self._groups.get(fold(said)):
+            return self.words.setdefault((Topic.GROUP, word), group)
+        self.ask(Topic.GROUP, word, (*self._groups.values(), IGNORE), f"There is no group {said!r}.")
+        return IGNORE
 
 
-def _name(record: dict[str, str]) -> str:
+def _check(record: Record) -> None:
+    for field, cells in record.items():
+        for cell in cells:
+            if cell == workbook.UNCALCULATED:
+                raise Refused(f"The {field} is a formula with no result. Open the workbook and save it.")
+            if SPREADSHEET_ERROR.fullmatch(cell) or (field is Field.ID and MANGLED_NUMBER.fullmatch(cell)):
+                raise _mangled(field, cell)
+    if Field.ID not in record:
+        raise Refused("There is no ID. Give one, or delete the row.")
+    id = record[Field.ID][0]
+    if TOTAL.fullmatch(id) or (len(record) == 1 and not ONE_WORD.fullmatch(id)):
+        raise Refused(f"{id!r} looks like a total or a remark, not an ID. Delete the row.")
+
+
+def _card(cell: str) -> int:
+    """12.0 and 1.2E+1 are 12. But 1.2E+5 has lost digits."""
+    if (
+        EXPONENT.fullmatch(cell)
+        and int((number := Decimal(cell)).as_tuple().exponent) <= 0
+        and number % 1 == 0
+    ):
+        return int(number)
+    if MANGLED_NUMBER.fullmatch(digits := re.sub(r"[.,]00?$", "", cell)):
+        raise _mangled(Field.CARD, cell)
+    return card_number(digits)
+
+
+def _mangled(field: Field, cell: str) -> Refused:
+    return Refused(f"A spreadsheet has changed the {field} to {cell!r}. Format that column as text.")
+
+
+def _name(record: Record) -> str:
     """Beside a column of only first names, or only last names, "Name" may be the other half."""
-    first, name, last = (record.get(column, "") for column in ("first name", "name", "last name"))
-    if first and last:
-        return name or f"{first} {last}"
+    first, name, last = (record.get(it, [""])[0] for it in (Field.FIRST_NAME, Field.NAME, Field.LAST_NAME))
+    if name and bool(first) == bool(last):
+        return name
     before, after = ("" if fold(half) in fold(name) else half for half in (first, last))
-    return f"{before} {name} {after}".strip()
+    return " ".join(filter(None, (before, name, after)))
+
+
+def _current(one: Row, other: Row) -> Row:
+    """Of two rows with one ID: either, if they agree, or a rehire's, which starts after the other ended."""
+    if (one.details, one.status) == (other.details, other.status):
+        return one
+    for old, new in (one, other), (other, one):
+        end, start = old.details.get("valid_until"), new.details.get("valid_from")
+        if end and start and end <= start and old.details.get("name") == new.details.get("name"):
+            return new
+    raise Refused(f"Lines {one.line} and {other.line} both have the ID {other.id!r}, but differ.")

@@ -7,6 +7,7 @@ from fastapi import Depends, Request
 
 from kiosk.door.door import Door
 from kiosk.web.stash import SessionStash
+from kiosk.web.uploads import Uploads
 from kiosk.workflows.enrolment_session import OpenEnrolment
 
 
@@ -14,6 +15,7 @@ from kiosk.workflows.enrolment_session import OpenEnrolment
 class WebContext:
     door: Door
     stash: SessionStash = field(default_factory=SessionStash)
+    uploads: Uploads = field(default_factory=Uploads)
     enrolment: OpenEnrolment = field(default_factory=OpenEnrolment)
 
 

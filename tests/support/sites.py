@@ -15,6 +15,8 @@ from enrollment.db.store import open_store
 from enrollment.log import events
 from enrollment.people import people
 from enrollment.people.actor import Actor, Role
+from enrollment.roster.terms import Topic
+from kiosk.workflows import importing
 
 ZONE = ZoneInfo("Europe/Berlin")
 NOTICE = "We keep scans of your hand."
@@ -40,6 +42,17 @@ def new_scans(count=2, size=300, pipeline=1):
 
 def enroll(store, id, scans=None, side="left", **options):
     return hands.enroll(store, ACTOR, id, side, scans or new_scans(), consent=NOTICE, **options)
+
+
+def review(store, content, *answers, actor=ACTOR, suspend_absent=False):
+    """Of a roster file. Each answer is a topic, a term and its meaning."""
+    data = content.encode() if isinstance(content, str) else content
+    upload = importing.Upload(data, ZONE, {}, suspend_absent)
+    return importing.review(store, actor, upload.answered((Topic(it), *rest) for it, *rest in answers))
+
+
+def import_file(store, content, *answers, **options):
+    return importing.apply(store, ACTOR, review(store, content, *answers, **options), allow_mass_change=True)
 
 
 def ids(store):

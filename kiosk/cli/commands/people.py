@@ -3,8 +3,6 @@
 import json
 import shlex
 from collections.abc import Iterable
-from datetime import tzinfo
-from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +13,8 @@ from enrollment.crypto import files
 from enrollment.db.store import Store
 from enrollment.people import people, throttle
 from enrollment.privacy import export
-from enrollment.roster import roster, spreadsheet
-from enrollment.roster.roster import Plan
-from kiosk.cli import site
+from enrollment.roster import lapses, roster
+from kiosk.cli import importing, site
 from kiosk.cli.refitting import refit_unless_running
 from kiosk.cli.site import Yes
 from kiosk.settings.sections import Settings
@@ -36,11 +33,6 @@ From = Annotated[
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="A date alone includes that whole day.")]
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="The number sent to an access panel.")]
 Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="Repeat for several.")]
-
-
-class DateOrder(StrEnum):
-    DMY = auto()
-    MDY = auto()
 
 
 @app.command()
@@ -139,13 +131,30 @@ def suspend(context: typer.Context, id: Id) -> None:
 
 
 @app.command()
-def resume(context: typer.Context, id: Id) -> None:
-    """Lift a suspension."""
+def resume(
+    context: typer.Context,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID...")] = None,
+    lapsed_since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="All whom imports have suspended since then.")
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """Lift suspensions."""
+    if bool(ids) == bool(lapsed_since):
+        site.fail("Give either IDs or --lapsed-since.", site.MISCONFIGURED)
     with site.opened(context) as (settings, store):
-        person = people.by_id(store, id)
-        people.resume(store, site.actor(), person.key)
-        typer.echo(f"Resumed {person.id}.")
-        _warn_if_barred(store, person.key, settings)
+        if lapsed_since:
+            since = times.parse_moment(lapsed_since, settings.site.zone)
+            by_import = (found for time, found in lapses.suspended(store).items() if time and time >= since)
+            persons = [person for found in by_import for person in found]
+            site.table(("ID", "Name"), ((person.id, person.name) for person in persons))
+            if persons and not yes:
+                site.confirm(f"Resume these {len(persons):,}?")
+            typer.echo(f"Resumed: {lapses.resume(store, site.actor(), persons):,}.")
+        for person in [people.by_id(store, id) for id in ids or ()]:
+            people.resume(store, site.actor(), person.key)
+            typer.echo(f"Resumed {person.id}.")
+            _warn_if_barred(store, person.key, settings)
 
 
 @app.command()
@@ -206,27 +215,8 @@ def erase(
         refit_unless_running(context.obj, store)
 
 
-@app.command("import")
-def import_roster(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A CSV or xlsx file with an ID column.")],
-    yes: Yes = False,
-    preview: Annotated[bool, typer.Option("--preview", help="Only show what would change.")] = False,
-    date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 01/02/2030.")] = None,
-    suspend_absent: Annotated[
-        bool, typer.Option("--suspend-absent", help="Suspend whoever is not in it.")
-    ] = False,
-) -> None:
-    """Add and update people from a roster file, all or nothing."""
-    with site.opened(context) as (settings, store), file.open("rb") as stream:
-        contents = roster.read(stream.read(spreadsheet.MAX_BYTES + 1), settings.site.zone, date_order)
-        _show_plan(roster.preview(store, contents), settings.site.zone, suspend_absent)
-        if preview:
-            return
-        if not yes:
-            site.confirm("Import this?")
-        roster.apply(store, site.actor(), contents, suspend_absent)
-    typer.echo("Imported.")
+app.command("import")(importing.import_roster)
+app.command()(importing.mapping)
 
 
 @app.command("export")
@@ -256,16 +246,3 @@ def export_people(
 def _warn_if_barred(store: Store, key: str, settings: Settings) -> None:
     if not (now := standing.of(store, people.get(store, key), settings)).can_enter:
         typer.echo(now.sentence, err=True)
-
-
-def _show_plan(plan: Plan, zone: tzinfo, suspend_absent: bool) -> None:
-    rows = [(f"change {', '.join(change.fields)}", change.after) for change in plan.changed]
-    rows += [("add", person) for person in plan.added]
-    rows += [("suspend", person) for person in plan.absent if suspend_absent]
-    if rows:
-        site.table(
-            ("", *roster.CSV_HEADER), ((action, *roster.cells(person, zone)) for action, person in rows)
-        )
-    for warning in plan.warnings:
-        typer.echo(warning)
-    typer.echo(f"{plan.summary}.")

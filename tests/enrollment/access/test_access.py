@@ -11,8 +11,7 @@ from enrollment.access.groups import Group
 from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.privacy import erasure
-from enrollment.roster import roster
-from tests.support.sites import ACTOR, ZONE, enroll, local
+from tests.support.sites import ACTOR, ZONE, enroll, import_file, local
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 zones = st.sampled_from(["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "UTC"]).map(ZoneInfo)
@@ -99,7 +98,7 @@ def test_one_group_must_give_both_the_door_and_the_hour(store):
 
 def test_access_comes_only_from_groups(store):
     def arrivals(prefix):
-        roster.apply(store, ACTOR, roster.read(f"ID,Groups\n{prefix}1,".encode(), ZONE))
+        import_file(store, f"ID,Groups\n{prefix}1,")
         return [
             people.by_id(store, f"{prefix}1"),
             people.add(store, ACTOR, f"{prefix}2", groups=[]),

@@ -15,8 +15,7 @@ from enrollment.errors import Damaged, Refused, SiteError
 from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import erasure, holds
-from enrollment.roster import roster
-from tests.support.sites import ACTOR, ZONE, enroll, ids, kinds, local, new_scans
+from tests.support.sites import ACTOR, enroll, ids, import_file, kinds, local, new_scans
 
 PASSWORD = "correct horse"
 
@@ -157,7 +156,7 @@ def test_rotation_shuts_out_the_old_key_but_not_old_backups_or_a_running_door(si
 def test_ten_thousand_people_move_to_postgresql(store, empty_site, file):
     clean = empty_site("postgresql")
     lines = "ID,Name\n" + "".join(f"{number:05},Person {number}\n" for number in range(10_000))
-    roster.apply(store, ACTOR, roster.read(lines.encode(), ZONE))
+    import_file(store, lines)
     last = enroll(store, "09999", new_scans(3))
     with store.writing() as tx:  # filler: 30,000 scans would take a minute to enrol one by one
         keys = tx.db.scalars(select(schema.people.c.key).where(schema.people.c.key != last.key)).all()

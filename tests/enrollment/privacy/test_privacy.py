@@ -18,12 +18,11 @@ from enrollment.log import audit, events
 from enrollment.people import people
 from enrollment.privacy import erasure, export, holds, retention
 from enrollment.privacy.retention import Policy, Result
-from enrollment.roster import roster
 from tests.support.sites import (
     ACTOR,
     NOTICE,
-    ZONE,
     enroll,
+    import_file,
     jump,
     kinds,
     live_through,
@@ -46,7 +45,7 @@ def test_no_byte_of_an_erased_person_remains_while_a_daemon_has_the_site_open(si
     order = random.Random(0)
     names = {f"id{n:04}x": f"Name{order.randbytes(order.randint(4, 40)).hex()}" for n in range(1500)}
     lines = ["ID,Name", *order.sample([f"{id},{name}" for id, name in names.items()], len(names))]
-    roster.apply(store, ACTOR, roster.read("\n".join(lines).encode(), ZONE))
+    import_file(store, "\n".join(lines))
     store.close()
     copies = Counter(re.findall(rb"id\d{4}x", site_bytes(site.key_file.parent)))
     leavers = [enroll(store, id.decode(), new_scans(size=20_000)) for id, _ in copies.most_common(12)]

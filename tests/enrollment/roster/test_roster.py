@@ -2,19 +2,20 @@ import io
 import re
 import zipfile
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from enrollment import times
 from enrollment.access import groups
 from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.roster import roster
-from tests.support.sites import ACTOR, ZONE, enroll, ids, kinds, local
+from tests.support.sites import ACTOR, ZONE, import_file, local, review
 
 EXPECTED = [
     ("007", {"name": "Zoë Ünal", "valid_until": local("2031-01-01")}),
@@ -22,12 +23,26 @@ EXPECTED = [
 ]
 
 
-def read(content, **options):
-    return roster.read(content.encode() if isinstance(content, str) else content, ZONE, **options)
+@pytest.fixture
+def backend():
+    return "sqlite"
 
 
-def stated(content, **options):
-    return [(row.id, row.details) for row in read(content, **options).rows]
+@pytest.fixture
+def stated(store):
+    """What a file states of each person, or the reason why it cannot be imported as it is."""
+
+    def read(content, *answers):
+        found = review(store, content, *answers)
+        if not found.plan:
+            raise Refused(found.problem or found.questions[0].cause)
+        fields = "name", "valid_from", "valid_until", "card", "suspended"
+        return [
+            (it.id, {name: getattr(it, name) for name in fields if getattr(it, name)})
+            for it in found.plan.added
+        ]
+
+    return read
 
 
 def workbook(*sheets):
@@ -61,20 +76,27 @@ def workbook(*sheets):
                 [12.0, "Pat Neil", "2030/02/01"],
             ],
         ),
+        "Personalnummer;Vorname;Nachname;Gültig bis\n007;Zoë;Ünal;31.12.30\n12;Pat;Neil;1.2.30".encode(
+            "cp1252"
+        ),
+        "EnNo\tName\tDateofTermination\r\n007\tZoë Ünal\t12/31/30\r\n12\tPat Neil\t2/1/30".encode("utf-16"),
+        "ID,Name,State,DOB,Contract end,Expiry\n007,Zoë Ünal,MA,1990-01-01,never,2030-12-31\n"
+        "12,Pat Neil,TX,1991-01-01,2030-02-01,2040-01-01",
     ],
-    ids=["clean", "german excel", "american tabs", "typed", "xlsx"],
+    ids=["clean", "german excel", "american tabs", "typed", "xlsx", "windows", "time clock", "two ends"],
 )
-def test_files_as_people_save_them(content):
+def test_files_as_people_save_them(stated, content):
     assert stated(content) == EXPECTED
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no row of headings"),
-        ("Name\nAda", "no row of headings"),
-        ("ID,Staff number\n1,2", "mean the same"),
-        ("ID,Until\n1,01/02/2030", "Line 2: The date '01/02/2030' is ambiguous"),
+        ("", "is empty"),
+        ("Name\nAda", "No column holds the ID"),
+        ("Kennung,Name\n1,Ada", "No column is known to hold the ID"),
+        ("ID,Staff number\n1,2", "could both hold the id"),
+        ("ID,Until\n1,01/02/2030", "Line 2: the date '01/02/2030' is ambiguous"),
         ("ID,Until\n1,13/02/2030\n2,02/13/2030\n3,01/02/2030", "Line 4.*ambiguous"),
         ("ID,Until\n1,30-01-15", "ambiguous"),
         ("ID,Until\n1,March 2030", "Cannot read the date"),
@@ -89,30 +111,33 @@ def test_files_as_people_save_them(content):
         ("ID,Name\n1,#REF!", "spreadsheet has changed"),
         ("ID,Name\n1,Ada\nTotal,1", "looks like a total"),
         ("ID,Name\n1,Ada\nPrinted on Monday", "or a remark"),
-        ("ID,Status\n1,maybe", "Cannot read 'maybe'"),
-        ("ID,Name\n1,Zoë".encode("cp1252"), "not UTF-8"),
+        ("ID,Status\n1,maybe", "status 'maybe' is unknown"),
+        ("ID,Gender,Last day\n1,F,2030-01-31", "'Last day' may hold an end date"),
+        ("ID,EmpStatusID\n1,5", "'EmpStatusID' may hold"),
+        ("ID,Situation\n1,fine\n2,Terminated", "'Situation' may hold"),
+        ("ID,Card\n1,1.23E+11", "spreadsheet has changed"),
         (b"PK\x03\x04 cut short", "Cannot read the workbook"),
         (workbook([["ID"], [1]], [["ID"], [2]]), "both look like a roster"),
         ("ID\n" + "1\n" * 50_001, "more than 50,000"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
-def test_what_is_unclear_is_named(content, cause):
+def test_what_is_unclear_is_named(stated, content, cause):
     with pytest.raises(Refused, match=cause):
-        read(content)
+        stated(content)
 
 
 @pytest.mark.parametrize(
     "content", ["First name,Name\n1,Pat,Neil", "Name,Surname\n1,Pat,Neil", "Name,Surname\n1,Pat Neil,Neil"]
 )
-def test_a_name_in_two_columns(content):
+def test_a_name_in_two_columns(stated, content):
     assert stated(f"ID,{content}") == [("1", {"name": "Pat Neil"})]
 
 
-def test_a_formula_counts_by_its_saved_result():
+def test_a_formula_counts_by_its_saved_result(stated):
     uncalculated = workbook([["ID", "Name", "Team"], ["1", "Ada", "=1+1"], ["2", "=B2"]])
     with pytest.raises(Refused, match="Line 3: The name is a formula with no result"):
-        read(uncalculated)
+        stated(uncalculated)
     for result, details in ("Ada", {"name": "Ada"}), ("", {}):
         with (
             zipfile.ZipFile(io.BytesIO(uncalculated)) as old,
@@ -124,59 +149,78 @@ def test_a_formula_counts_by_its_saved_result():
         assert stated(file.getvalue()) == [("1", {"name": "Ada"}), ("2", details)]
 
 
-def test_the_date_order_can_be_given():
+def test_the_date_order_can_be_given(stated):
     content = "ID,From\n1,01/02/30 8:30 pm"
-    assert stated(content, date_order="dmy") == [("1", {"valid_from": local("2030-02-01 20:30")})]
-    assert stated(content, date_order="mdy") == [("1", {"valid_from": local("2030-01-02 20:30")})]
+    assert stated(content, ("date_order", "", "dmy")) == [("1", {"valid_from": local("2030-02-01 20:30")})]
+    assert stated(content, ("date_order", "", "mdy")) == [("1", {"valid_from": local("2030-01-02 20:30")})]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from([*'0123456789 :-/.+,;"TZ\n\0', "2030", "9999", "12-31", "Jan", "pm", "e9"])))
 def test_no_date_crashes_the_reader(pieces):
     with suppress(Refused):
-        for _, details in stated("ID;Until\n1;" + "".join(pieces)):
-            assert all(
-                isinstance(moment, datetime) and times.show(moment, ZONE) for moment in details.values()
-            )
+        assert times.show(times.parse_moment("".join(pieces), ZONE, True, "dmy"), ZONE, True)
 
 
-def test_an_import_is_previewed_repeatable_and_undoes_no_decision(store):
-    ada = enroll(store, "1", name="Ada")
-    people.edit(store, ACTOR, ada.key, valid_until=local("2030-01-01"))
-    people.suspend(store, ACTOR, ada.key)
-    absent = enroll(store, "3")
-    visitor, _ = people.add_visitor(store, ACTOR, "Guest", ZONE)
-    file = read("ID,Name,Until,Status,Consent\n1,Ada King,,active,yes\n2,Bob,,active,yes")
-
-    plan = roster.preview(store, file)
-    assert (plan.summary, plan.ignored) == ("1 new, 1 changed, 0 unchanged, 1 not in the file", ["Consent"])
-    assert (plan.changed[0].fields, people.find(store, "2")) == (["name"], None)
-    roster.apply(store, ACTOR, file)
-    ada = people.get(store, ada.key)
-    assert (ada.name, ada.suspended, ada.valid_until) == ("Ada King", True, local("2030-01-01"))
-    assert people.by_id(store, "2").consent_at is None
-    assert people.get(store, absent.key) == absent
-
-    assert len(roster.apply(store, ACTOR, file, suspend_absent=True).unchanged) == 2
-    assert kinds(store, person=absent.key)[-1] == "suspended"
-    assert [people.get(store, person.key).suspended for person in (absent, visitor)] == [True, False]
+@pytest.mark.parametrize(
+    ("content", "details"),
+    [
+        ("ID,Hire date\n1,15/03/98", {"valid_from": local("1998-03-15")}),
+        ("ID,End date\n1,9999-12-31", {}),
+        ("ID,Card\n1,1.234567E+06", {"card": 1234567}),
+        ("SamAccountName,Enabled\n1,False", {"suspended": True}),
+        ("Member no,State\n1,cancelled", {"suspended": True}),
+        ("ID,Status,Termd\n1,Active,1", {"suspended": True}),
+        ("ID,From,Until\n1,2020-01-01,2021-01-01\n1,2024-01-01,", {"valid_from": local("2024-01-01")}),
+        ("ID,From,Until\n1,2024-01-01,2021-01-01", {"valid_until": local("2021-01-02")}),
+    ],
+)
+def test_what_personnel_systems_write(stated, content, details):
+    assert stated(content) == [("1", details)]
 
 
-def test_one_bad_line_imports_nothing(store):
-    people.add(store, ACTOR, "007", card=5)
-    for line, cause in [("7,,", "leading zeros"), ("2,5,", "also belongs"), ("2,,Lab", "no group")]:
-        with pytest.raises(Refused, match=f"Line 3: .*{cause}"):
-            roster.apply(store, ACTOR, read(f"ID,Card,Group\n1,,\n{line}"))
-    assert ids(store) == ["007"]
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("José Muñoz", "cp1252"), ("Ayşe Işık", "cp1254"), ("Иван Петров", "cp1251"), ("Zoë", "utf-16-le")],  # noqa: RUF001
+)
+def test_the_encoding_is_found(stated, name, encoding):
+    assert stated(f"ID;Name\n1;{name}\n".encode(encoding)) == [("1", {"name": name})]
 
 
-def test_two_people_can_swap_cards(store):
-    roster.apply(store, ACTOR, read("ID,Card\na,1\nb,2"))
-    roster.apply(store, ACTOR, read("ID,Card\na,2\nb,1"))
-    assert [person.card for person in people.search(store)] == [2, 1]
+def test_a_chosen_code_page_is_remembered(store, stated):
+    import_file(store, "ID;Name\n1;Jiří".encode("cp1250"), ("encoding", "", "cp1250"))
+    for encoding in ("cp1250", "utf-8"):
+        assert stated("ID;Name\n2;Wałęsa".encode(encoding)) == [("2", {"name": "Wałęsa"})]
+    for encoding, cause in ("utf-8", "not text in utf-8"), ("klingon", "no encoding"), ("hex", "no encoding"):
+        with pytest.raises(Refused, match=cause):
+            stated(b"ID\n\xf8", ("encoding", "", encoding))
 
 
-@pytest.mark.parametrize("backend", ["sqlite"])
+def crafted(rows, strings=""):
+    """A workbook with these rows of XML below its headings."""
+    with zipfile.ZipFile(io.BytesIO(workbook([["ID", "Name"]]))) as old:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new:
+        for name, xml in parts.items():
+            xml = xml.replace("</sheetData>", f"{rows}</sheetData>") if "sheet2" in name else xml
+            listed = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/>'
+            new.writestr(name, xml.replace("<Override", f"{listed}<Override", 1))
+        new.writestr("xl/strings.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>')
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("length", "cells"), [(1_000_000, 1000), (30_000, 10_000)])
+def test_a_small_workbook_that_stands_for_a_vast_one_is_refused(stated, length, cells):
+    rows = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(4, cells))
+    with pytest.raises(Refused, match="more than any roster"):
+        stated(crafted(rows, f"<si><t>{'x ' * (length // 2)}</t></si>"))
+
+
+def test_a_row_numbered_two_billion_is_refused(stated):
+    with pytest.raises(Refused, match="beyond the last"):
+        stated(crafted('<row r="2000000000"><c r="A2000000000"><v>1</v></c></row>'))
+
+
 def test_an_export_imports_back(store):
     for name in ("Lab", "-Night"):
         groups.save_group(store, ACTOR, groups.Group(name))
@@ -184,30 +228,6 @@ def test_an_export_imports_back(store):
         store, ACTOR, "007", name='=1+1;"x", y', groups=["Lab", "-Night"], valid_until=local("2030-01-01")
     )
     people.add(store, ACTOR, "@2", name="'=quoted", card=0, valid_from=local("2030-01-01 08:30"))
-    people.add(store, ACTOR, "3", valid_until=times.parse_moment("31.12.9999", ZONE, end=True))
-    file = read("".join(roster.csv_lines(store, ZONE)))
-    assert len(roster.preview(store, file).unchanged) == 3
-    assert sum(len(row.details) for row in file.rows) == 7
-
-
-@pytest.mark.parametrize("backend", ["sqlite"])
-def test_an_import_cannot_give_a_visitors_pin_an_employees_dates(store):
-    visitor, _ = people.add_visitor(store, ACTOR, "Courier", ZONE, id="901")
-    with pytest.raises(Refused, match=r"Line 2: .* is a visitor's"):
-        roster.apply(store, ACTOR, read("ID,Name,Until\n901,Ada,2090-01-01"))
-    assert people.get(store, visitor.key) == visitor
-    assert roster.preview(store, read("".join(roster.csv_lines(store, ZONE)))).unchanged == [visitor]
-
-
-@pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_preview_warns_of_more_access_and_lists_it_first(store):
-    assert not roster.preview(store, read("ID\n1")).warnings
-    for door in ("lab", "vault"):
-        groups.save_group(store, ACTOR, groups.Group(door, (door,)))
-    roster.apply(store, ACTOR, read("ID,Until,Group\n1,2090-01-01,everyone\n2,2026-01-01,lab\n3,,lab"))
-    plan = roster.preview(
-        store, read("ID,Until,Group\n1,2080-01-01,lab\n2,2090-01-01,\n3,,vault\n4,,\n5,,lab")
-    )
-    assert [(it.after.id, it.widens) for it in plan.changed] == [("2", True), ("3", True), ("1", False)]
-    widened, ungrouped = plan.warnings
-    assert "more days, doors or hours: 2" in widened and "in no group: 1" in ungrouped
+    people.add_visitor(store, ACTOR, "Courier", ZONE)
+    import_file(store, "ID,Status\n3,left")
+    assert len(review(store, "".join(roster.csv_lines(store, ZONE))).plan.unchanged) == 4

@@ -118,12 +118,16 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
         {"name": "hr.csv", "mimeType": "text/csv", "buffer": data}
     )
     press(desk, "Preview")
+    desk.get_by_label("its hand or PIN is that of 'Before'").select_option("The same person: rename them")
+    press(desk, "Preview")
     expect(desk.locator("main")).to_contain_text("Before → After")
-    expect(desk.locator("main")).to_contain_text("Columns not used: 'Desk'")
+    expect(desk.locator("main")).to_contain_text("not used: Desk")
     assert people.count(site.store) == 1
     press(desk, "Import")
     expect(desk.locator("td.lead")).to_have_text(["After", "Zoë Ñ"])
     assert people.by_id(site.store, "0042").consent_at is None
+    desk.go_back()
+    expect(desk.locator("main")).to_contain_text("That preview is used up")
 
     follow(desk, "Door")
     press(desk, "Lock down")

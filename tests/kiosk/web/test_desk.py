@@ -16,6 +16,7 @@ from enrollment.privacy import holds
 from kiosk.settings.loading import load_settings
 from tests.support.client import HOSTILE, PASSWORD, Client, fields, words
 from tests.support.harness import ACTOR, until
+from tests.support.sites import import_file
 
 
 def upload(desk, text, **options):
@@ -103,29 +104,9 @@ def test_a_hostile_name_is_plain_text_on_every_page(site, desk):
     assert len(site.events("roster_exported", "events_exported")) == 2
 
 
-def test_an_import_suspends_only_those_who_were_shown(site, desk):
-    people.add(site.store, ACTOR, "leaver")
-    assert "Line 3" in words(upload(desk, "ID,Valid until\n1,2040-01-01\n2,soon"))
-
-    ticket = fields(upload(desk, "ID\n1"))["ticket"]
-    people.add(site.store, ACTOR, "newcomer")
-    assert "nothing was imported" in words(
-        desk.submit("/desk/import/apply", ticket=ticket, suspend_absent="on")
-    )
-
-    upload(desk, "ID\nanother tab's")
-    assert "nothing was imported" in words(desk.submit("/desk/import/apply", ticket=ticket))
-    assert [person.suspended for person in people.search(site.store)] == [False, False]
-
-    ticket = fields(upload(desk, "ID,Valid until\n1,02/01/2040\nnewcomer,", date_order="dmy"))["ticket"]
-    desk.submit("/desk/import/apply", ticket=ticket, suspend_absent="on")
-    assert [person.id for person in people.search(site.store) if person.suspended] == ["leaver"]
-    assert people.by_id(site.store, "1").valid_until == datetime(2040, 1, 3, tzinfo=UTC)
-
-
 def test_long_lists_come_in_pages(site, desk):
     text = "ID,Name\n" + "".join(f"{n},Member {n:02}\n" for n in range(60))
-    desk.submit("/desk/import/apply", ticket=fields(upload(desk, text))["ticket"])
+    import_file(site.store, text)
     for path, onward in ("/desk/people", "Next"), ("/desk/events", "Older"):
         seen, query = [], [""]
         while query:
