@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmark import decisions, pages, rival, service, sites
+from benchmark import api, decisions, pages, rival, service, sites
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
@@ -68,6 +68,9 @@ def main() -> int:
             events = EVENTS_EACH * large.people
             title = f"The pages that slow most at {large.people:,} people and {events:,} events"
             rows += _table(title, pages.page_rows(few, many))
+            rows += _table(
+                f"The API at {large.people:,} people and {events:,} events", api.api_rows(few, many)
+            )
     return int(any(row.met is False for row in rows))
 
 

@@ -29,6 +29,7 @@ BY_REASON: dict[Reason | None, str] = {
     Reason.NOT_YET_VALID: "Your access has not started yet.",
     Reason.EXPIRED: "Your access has ended. Please ask at the desk.",
     Reason.OUTSIDE_HOURS: "You do not have access at this time.",
+    Reason.HOLIDAY: "You do not have access at this time.",
     Reason.HAS_NO_PIN: "This door needs a PIN, and you have none. Please ask at the desk.",
     Reason.HAND_FIRST: "Lay your hand on the glass first, and then type your PIN.",
     Reason.PIN_NOT_TAKEN: "This door takes no PIN. Use your hand.",

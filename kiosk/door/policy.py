@@ -1,5 +1,6 @@
 """Whether a known person may pass this door now. It is the same for a hand and for a PIN."""
 
+from dataclasses import replace
 from datetime import tzinfo
 
 from enrollment.access.access import Access
@@ -23,5 +24,6 @@ def refusal(access: Access, door: str, zone: tzinfo) -> Reason | None:
     if person.valid_until and access.clock.latest >= person.valid_until:
         return Reason.EXPIRED
     if not access.permits(door, now, zone):
-        return Reason.OUTSIDE_HOURS
+        on_a_usual_day = replace(access, holidays=frozenset()).permits(door, now, zone)
+        return Reason.HOLIDAY if on_a_usual_day else Reason.OUTSIDE_HOURS
     return None

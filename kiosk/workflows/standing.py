@@ -19,7 +19,7 @@ BARS = {
     Reason.NOT_YET_VALID: "their access starts on {start}",
     Reason.EXPIRED: "their access ended on {end}",
     Reason.OUTSIDE_HOURS: "it is outside their hours ({places})",
-    Reason.HOLIDAY: "today is a holiday, and outside their hours ({places})",
+    Reason.HOLIDAY: "a holiday overrides their usual hours ({places})",
 }
 
 
@@ -41,9 +41,17 @@ def of(store: Store, person: Person, settings: Settings) -> Standing:
     }
     start, end = times.show(person.valid_from, zone), times.show(person.valid_until, zone, end=True)
     if open_now := [place for place, bar in verdicts.items() if bar is None]:
-        if not (person.hands or person.has_pin):
-            return Standing(False, "Cannot enter yet: they need a hand or a PIN.")
+        if lacking := _lacking(person, settings.door.pin):
+            return Standing(False, f"Cannot enter yet: they need {lacking}.")
         return Standing(True, f"Can enter now: {' and '.join(open_now)}{f', until {end}' if end else ''}.")
     bar = next(iter(verdicts.values()), None) or refusal(rules, store.door, zone) or Reason.NOT_THIS_DOOR
     why = BARS.get(bar, str(bar)).format(start=start, end=end, places=" and ".join(verdicts))
     return Standing(False, f"Cannot enter now: {why}.")
+
+
+def _lacking(person: Person, pin: str) -> str:
+    """By the setting of the door at which this is asked."""
+    if pin == "instead":
+        return "" if person.hands or person.has_pin else "a hand or a PIN"
+    needed = {"a hand": not person.hands, "a PIN": pin == "also" and not person.has_pin}
+    return " and ".join(what for what, missing in needed.items() if missing)

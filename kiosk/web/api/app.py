@@ -14,13 +14,13 @@ from starlette.responses import JSONResponse, Response
 from enrollment.errors import Conflict, NotFound, Refused, StoreError
 from enrollment.people.actor import Forbidden
 from enrollment.text import printable
-from kiosk.web.api import events, people, rules
+from kiosk.web.api import attendance, doors, events, people, rules
 from kiosk.web.api.call import Limits
 from kiosk.web.context import WebContext
 from kiosk.workflows.confirmation import Unconfirmed
 
 PREFIX = "/api/v1"
-PARTS = (people, rules, events)
+PARTS = (people, rules, doors, attendance, events)
 # The first that fits.
 REFUSALS: dict[type[Exception], tuple[int, str]] = {
     Unconfirmed: (409, "unconfirmed"),

@@ -17,11 +17,11 @@ EVERYONE = (Group("Everyone"),)
 OFFICE = (Group("Office", None, "day"),)
 
 
-def verdict(now=NOON, trusted=NOON, groups=EVERYONE, lockdown=False, **person):
+def verdict(now=NOON, trusted=NOON, groups=EVERYONE, lockdown=False, holidays=(), **person):
     periods = {"day": parse("Mon-Fri 08:00-18:00")}
     someone = Person("key", "1", NOON, **person)
     return refusal(
-        Access(lockdown, ClockState(now, trusted), someone, groups, periods, frozenset()), "main", UTC
+        Access(lockdown, ClockState(now, trusted), someone, groups, periods, frozenset(holidays)), "main", UTC
     )
 
 
@@ -29,6 +29,12 @@ def test_validity_is_to_the_minute():
     assert verdict(valid_from=NOON, valid_until=NOON + MINUTE) is None
     assert verdict(valid_from=NOON + MINUTE) is Reason.NOT_YET_VALID
     assert verdict(valid_until=NOON) is Reason.EXPIRED
+
+
+def test_a_holiday_is_the_reason_only_within_the_usual_hours():
+    office = {"groups": OFFICE, "holidays": [NOON.date()]}
+    assert verdict(**office) is Reason.HOLIDAY
+    assert verdict(NOON + timedelta(hours=7), **office) is Reason.OUTSIDE_HOURS
 
 
 def test_a_clock_set_back_bars_only_those_whose_access_depends_on_it():

@@ -1,0 +1,89 @@
+"""The site's doors, the lockdown, and alarms."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from enrollment.access import doors, lockdown
+from enrollment.access.doors import DoorStatus
+from enrollment.log import alarms
+from kiosk.web.api.call import PAGE, Answer, Limit, Sent, ThisCall
+from kiosk.web.api.events import Event
+from kiosk.workflows.alarms import acknowledge
+
+router = APIRouter(tags=["doors"])
+
+
+class Report(Answer):
+    has_lock: bool
+    direction: str | None = Field(description="For attendance: in or out.")
+    faults: dict[str, str] = Field(description="The cause, for each part that has failed.")
+    unlocked: bool
+    unlocked_until: datetime | None = Field(description="If staff or a schedule unlocked it.")
+    open: bool | None = Field(description="Null without a door contact.")
+
+
+class Door(Answer):
+    name: str
+    status: DoorStatus
+    seen: datetime = Field(description="When it made its report.")
+    report: Report
+
+
+class Doors(Answer):
+    doors: list[Door]
+
+
+class Lockdown(Sent):
+    on: bool
+
+
+class Alarm(Answer):
+    number: int
+    kind: str
+    door: str
+    first: datetime
+    latest: datetime
+    times: int
+    acknowledged: datetime | None
+    acknowledged_by: str | None
+    event: Event | None = Field(description="The latest, unless retention has removed it.")
+
+
+class Alarms(Answer):
+    alarms: list[Alarm]
+
+
+@router.get("/doors")
+def list_doors(call: ThisCall) -> Doors:
+    return Doors.model_validate({"doors": doors.known(call.store)})
+
+
+@router.get("/lockdown")
+def get_lockdown(call: ThisCall) -> Lockdown:
+    return Lockdown(on=lockdown.is_on(call.store))
+
+
+@router.put("/lockdown")
+def put_lockdown(call: ThisCall, sent: Lockdown) -> Lockdown:
+    """While it is on, every door refuses everyone."""
+    lockdown.switch(call.store, call.actor, sent.on)
+    return sent
+
+
+@router.get("/alarms")
+def list_alarms(call: ThisCall, acknowledged: bool = False, limit: Limit = PAGE) -> Alarms:
+    """Those that stand, the gravest first; or those that were acknowledged, the newest first."""
+    found = (alarms.acknowledged if acknowledged else alarms.standing)(call.store, limit)
+    return Alarms.model_validate({"alarms": found})
+
+
+@router.post("/alarms/{number}/ack")
+def acknowledge_alarm(
+    call: ThisCall,
+    number: int,
+    times: Annotated[int | None, Query(description="As fetched. Refused if it has happened again.")] = None,
+) -> Alarm:
+    return Alarm.model_validate(acknowledge(call.store, call.actor, number, times))
