@@ -83,13 +83,13 @@ class Copy:
         asked_at = time.monotonic()
         with self._shared.reading() as tx:
             version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
-            state = clock.state(tx)
+            state, counts = clock.state(tx), throttle.counts(tx)
         doubt = state.behind or state.latest > state.now + clock.TOLERANCE  # which moves no revision
         if changed := (version, doubt) != (self._version, self._clock_in_doubt):
             self._pull()
         self._age, self._clock_in_doubt = None if state.behind else Age(state.now, 0.0, asked_at), doubt
         self.keep_time(at_once=changed)
-        self._exchange_failures()
+        self._exchange_failures(counts)
 
     def keep_time(self, *, at_once: bool = False) -> None:
         """Call often, in contact or not, so that a restart finds the copy as old as it is."""
@@ -164,15 +164,14 @@ class Copy:
                 db.execute(scans.delete().where(these))
                 _insert(db, scans, rows)
 
-    def _exchange_failures(self) -> None:
+    def _exchange_failures(self, theirs: frozenset[throttle.Count]) -> None:
         """Wrong PINs count on both sides, so that pulling the cable earns no guesses."""
         with self._or_discard(), self.store.reading() as tx:
             ours = throttle.counts(tx)
         if news := ours - self._pulled:
             with self._shared.writing() as tx:
                 throttle.merge(tx, news)
-        with self._shared.reading() as tx:
-            theirs = throttle.counts(tx)
+                theirs = throttle.counts(tx)
         if theirs != ours:
             with self._or_discard(), self.store.writing() as tx:
                 if throttle.counts(tx) != ours:  # a PIN was tried just now

@@ -40,6 +40,10 @@ class Metrics:
         gauge = partial(Gauge, namespace=PREFIX, registry=self.registry)
         gauge("in_service", "1 while every part works.").set_function(lambda: door.health().ok)
         gauge("lockdown", "1 in a lockdown.").set_function(lambda: door.health().lockdown)
+        gauge("has_copy", "1 while it could do without the database.").set_function(
+            lambda: door.health().has_copy
+        )
+        gauge("offline", "1 while it does.").set_function(lambda: door.health().offline)
         gauge("warnings", "How many warnings stand.").set_function(lambda: len(door.health().warnings))
         up = gauge("part_up", "1 while this part works.", ["part"])
         for part in Part:

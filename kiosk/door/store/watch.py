@@ -16,8 +16,8 @@ from kiosk.door.store.door_store import DoorStore
 from kiosk.door.store.journal import Journal
 from kiosk.settings.sections import Settings
 
-WATCH_SECONDS = 0.25  # so a lockdown ends a pulse within a second
-COPY_SECONDS = 0.5
+WATCH_SECONDS = 0.5  # so a lockdown ends a pulse within a second
+COPY_SECONDS = 1.0
 REST_AFTER_FAILURE = 10  # times as long as the try took; a large site must not keep filling a small disk
 
 
