@@ -120,6 +120,7 @@ class Reason(StrEnum):
     # Why a door was unlocked on purpose, and why that ended, if not by a lockdown or a fault.
     BY_STAFF = "by staff"
     UNLOCK_HOURS = "unlock hours"
+    HOURS_CHANGED = "unlock hours changed"
     TIME_UP = "time was up"
     KIOSK_STOPPED = "kiosk stopped"
 
