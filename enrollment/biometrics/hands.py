@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, select, true
+from sqlalchemy import ColumnElement, Row, exists, select, true
 
 from enrollment.access import admin_only
 from enrollment.crypto.keys import DataKey
@@ -189,11 +189,16 @@ def reference_scans(tx: Transaction, condition: ColumnElement[bool]) -> list[tup
     ]
 
 
-def destroy(tx: Transaction, person: str) -> None:
-    """Delete a person's hands, the key to them, and a model that was fitted on them. Scrub afterwards."""
-    tx.db.execute(scans.delete().where(scans.c.person == person))
-    forgotten = {"salt": os.urandom(32), "consent_at": None, "consent_version": None}
-    tx.db.execute(schema.people.update().where(schema.people.c.key == person).values(forgotten))
+def destroy(tx: Transaction, person: str, side: str | None = None) -> None:
+    """Delete a person's hands, or one, and a model that was fitted on them. Scrub afterwards.
+
+    Their consent, and the key to their scans, go with the last hand.
+    """
+    theirs = scans.c.person == person
+    tx.db.execute(scans.delete().where(theirs, scans.c.side == side if side else true()))
+    if not side or not tx.db.scalar(select(exists().where(theirs))):
+        forgotten = {"salt": os.urandom(32), "consent_at": None, "consent_version": None}
+        tx.db.execute(schema.people.update().where(schema.people.c.key == person).values(forgotten))
     if person in (tx.db.scalar(select(model.c.fitted_on)) or ()):
         tx.db.execute(model.delete())
     mark_changed(tx, [person], destroyed=True)

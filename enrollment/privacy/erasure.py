@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from enrollment.biometrics import hands
 from enrollment.db import schema
 from enrollment.db.store import Store, Transaction, scrub
+from enrollment.errors import Refused
 from enrollment.log.catalogue import Action
 from enrollment.people import people, rights, throttle
 from enrollment.people.people import Person
@@ -31,12 +32,13 @@ def erase(store: Store, actor: str, key: str) -> Erased:
     return Erased(scrub(store), mentions)
 
 
-def destroy_hands(store: Store, actor: str, key: str) -> Erased:
-    """Erase the hands and the consent, but keep the person."""
+def destroy_hands(store: Store, actor: str, key: str, side: str | None = None) -> Erased:
+    """Erase both hands, or one, but keep the person. Their consent goes with the last."""
     with store.writing(actor) as tx:
-        people.require(tx, key)
-        hands.destroy(tx, key)
-        tx.log(Action.HANDS_DESTROYED, person=key)
+        if side not in (None, *people.require(tx, key).hands):
+            raise Refused(f"They have no {side} hand enrolled.")
+        hands.destroy(tx, key, side)
+        tx.log(Action.HANDS_DESTROYED, person=key, detail=f"{side} hand" if side else "")
     return Erased(scrub(store))
 
 

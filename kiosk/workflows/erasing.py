@@ -9,7 +9,16 @@ from enrollment.privacy.holds import Hold
 from kiosk.workflows.confirmation import Confirm
 
 
-def erase(store: Store, actor: Actor, key: str, confirm: Confirm, *, hands_only: bool = False) -> Erased:
+def erase(
+    store: Store,
+    actor: Actor,
+    key: str,
+    confirm: Confirm,
+    *,
+    hands_only: bool = False,
+    side: str | None = None,
+) -> Erased:
+    """With `hands_only`, a `side` spares the other hand."""
     actor.require(Role.ADMIN)
     for hold in holds.active(store):
         if hold.person == key:
@@ -19,7 +28,7 @@ def erase(store: Store, actor: Actor, key: str, confirm: Confirm, *, hands_only:
                 f"Hold {hold.id} ({hold.reason}) keeps events of this person. "
                 "Once they are erased, nobody can tell whose those events are."
             )
-    return (erasure.destroy_hands if hands_only else erasure.erase)(store, actor, key)
+    return erasure.destroy_hands(store, actor, key, side) if hands_only else erasure.erase(store, actor, key)
 
 
 def _figures_in(store: Store, key: str, hold: Hold) -> bool:

@@ -11,6 +11,7 @@ from enrollment.people import consent, people
 from enrollment.people.people import Person
 from kiosk.languages import languages
 from kiosk.web.desk.forms import Asked, Fields, Posted
+from kiosk.web.desk.person import to_their_page
 from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
 from kiosk.workflows import enrollee, weak_hands
 from kiosk.workflows.enrollee import Ended, Purpose
@@ -98,15 +99,14 @@ def picture(desk: AnyStaff, name: str) -> Response:
 def end(desk: AnyStaff, form: Posted[StepForm]) -> Response:
     if not (session := _shown(desk, form)):
         if (person := _find(desk, form.saved)) and person.hands:
-            return desk.done(
-                f"people/{person.key}", "This enrolment had ended. The hand that it saved is enrolled."
-            )
+            message = "This enrolment had ended. The hand that it saved is enrolled."
+            return to_their_page(desk, person.key, message)
         return _ended(desk)
     desk.site.enrolment.end(session)
     if not (saved := session.guided.saved):
         return desk.done("people", "Enrolment was cancelled, and its scans are discarded.")
     message = f"Their {saved.side} hand is enrolled. {saved.warning or ''}".strip()
-    return desk.done(f"people/{saved.person.key}", message, good=not saved.warning)
+    return to_their_page(desk, saved.person.key, message, good=not saved.warning)
 
 
 @router.get("/weak")

@@ -58,6 +58,10 @@ class DuressForm(Fields):
     duress_pin: str = ""
 
 
+class HandForm(Fields):
+    side: str = ""  # both, without one
+
+
 class ErasureForm(Fields):
     confirm: str = ""  # their ID
 
@@ -153,10 +157,14 @@ def export_person(desk: Admin, key: str) -> Response:
 
 @router.post("/erase-hands")
 @refusals_on(person_page)
-def erase_hands(desk: Admin, key: str) -> Response:
-    erased = erasing.erase(_as_shown(desk, key), desk.actor, key, desk.confirm, hands_only=True)
-    message = "Their hands and their consent are erased." + ("" if erased.wiped else STILL_WIPING)
-    return to_their_page(desk, key, message)
+def erase_hands(desk: Admin, key: str, form: Posted[HandForm]) -> Response:
+    erased = erasing.erase(
+        _as_shown(desk, key), desk.actor, key, desk.confirm, hands_only=True, side=form.side or None
+    )
+    message = (
+        f"Their {form.side} hand is erased." if form.side else "Their hands and their consent are erased."
+    )
+    return to_their_page(desk, key, message + ("" if erased.wiped else STILL_WIPING))
 
 
 @router.post("/erase")
@@ -171,11 +179,11 @@ def erase(desk: Admin, key: str, form: Posted[ErasureForm]) -> Response:
     return desk.done("people", message)
 
 
-def to_their_page(desk: DeskRequest, key: str, message: str, pin: str = "") -> Response:
+def to_their_page(desk: DeskRequest, key: str, message: str, pin: str = "", *, good: bool = True) -> Response:
     """The message is green only if the doors would now let them in."""
     now = standing.of(desk.store, people.get(desk.store, key), desk.door.settings)
     message = message if now.can_enter else f"{message} {now.sentence}"
-    return desk.done(f"people/{key}", message, pin, good=now.can_enter)
+    return desk.done(f"people/{key}", message, pin, good=good and now.can_enter)
 
 
 def _version(desk: DeskRequest, key: str) -> list[int]:

@@ -151,3 +151,22 @@ def test_finish_after_a_restart_says_that_the_hand_is_saved(site):
     with site.in_process(), Client(site.url, cookies=cookies) as desk:
         page = desk.submit("/desk/enrol/end", enrolment=shown["enrolment"], saved=shown["saved"])
     assert "The hand that it saved is enrolled" in words(page) and "/people/" in page.url.path
+
+
+def test_scans_are_added_and_one_hand_is_removed_from_the_persons_page(site, desk):
+    key = site.enroll(1).key
+    site.enroll(1, "left")
+    with site.store.writing() as tx:
+        tx.log("granted", person=key, score=0.01)
+    assert f"person={key}&amp;purpose=add" in desk.get("/desk/enrol/weak").text
+    begin(desk, person=key, purpose="add")
+    scan(site, desk, *(hand(1, n) for n in (2, 3, 4)))
+    page = desk.submit("/desk/enrol/end", **desk.shown)
+    assert people.get(site.store, key).hands == {"left": 2, "right": 5}
+    assert "Nobody's scores" in words(desk.get("/desk/enrol/weak"))
+
+    seen = re.search(r'/erase-hands".*?name="seen" value="(\w+)"', page.text, re.S)[1]
+    page = desk.submit(f"/desk/people/{key}/erase-hands", side="left", seen=seen)
+    assert "left hand is erased" in words(page)
+    assert site.present(hand(1, 5, side="left")).kind == "no_match"
+    assert site.present(hand(1, 5)).kind == "granted"
