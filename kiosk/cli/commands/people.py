@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterable
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,11 @@ From = Annotated[
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="A date alone includes that whole day.")]
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="The number sent to an access panel.")]
 Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="Repeat for several.")]
+
+
+class Side(StrEnum):
+    LEFT = auto()
+    RIGHT = auto()
 
 
 @app.command()
@@ -192,14 +198,17 @@ def erase(
     id: Id,
     yes: Yes = False,
     hands_only: Annotated[bool, typer.Option("--hands-only", help="Keep the person and their PIN.")] = False,
+    hand: Annotated[Side | None, typer.Option(help="Erase only this hand.")] = None,
 ) -> None:
     """Erase a person for good. Their events stay, under a pseudonym."""
     with site.opened(context) as (_, store):
         person = people.by_id(store, id)
-        what = f"{'the hands of ' * hands_only}{person.id}"
+        what = f"the {hand} hand of {person.id}" if hand else f"{'the hands of ' * hands_only}{person.id}"
         if not yes:
             site.confirm(f"Erase {what}{f' ({person.name})' if person.name else ''} for good?")
-        erased = erasing.erase(store, site.actor(), person.key, site.asking(yes), hands_only=hands_only)
+        erased = erasing.erase(
+            store, site.actor(), person.key, site.asking(yes), hands_only=hands_only or bool(hand), side=hand
+        )
         typer.echo(f"Erased {what}.")
         if not erased.wiped:
             typer.echo(

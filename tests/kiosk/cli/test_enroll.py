@@ -28,3 +28,12 @@ def test_three_placements_at_the_scanner_and_then_a_trial(tmp_path, monkeypatch)
         monkeypatch.setattr(enroller, "_invite", lambda _: site.place(hand(1, next(placements))))
         done = site.cli("enroll", "1", "--consent", "--scan")
     assert done.output == "1: enrolled the right hand, from 3 scans.\nRecognised.\n"
+
+
+def test_consent_goes_with_the_last_hand(site):
+    site.enroll(1)
+    key = site.enroll(1, "left").key
+    for side, code, left in [("left", 0, {"right": 2}), ("left", 1, {"right": 2}), ("right", 0, {})]:
+        assert site.cli("people", "erase", "1", "--hand", side, "--yes").exit_code == code
+        person = people.get(site.store, key)
+        assert (person.hands, bool(person.consent_at)) == (left, bool(left))
