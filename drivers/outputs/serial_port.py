@@ -11,7 +11,7 @@ import serial
 from drivers.errors import DeviceError
 
 REPLY_SECONDS = 0.5  # a board answers within 50 ms; the rest is for a busy host
-CHECK_CABLE = "Check the cable and power, then run `hand-kiosk doctor`."
+CHECK_CABLE = "Check the cable and power."
 ADVICE = {
     errno.ENOENT: f"does not exist. {CHECK_CABLE}",
     errno.EACCES: "may not be opened by this user. Add the user to the group dialout.",

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from enrollment.db.schema import site
 from enrollment.db.store import Store
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 
 
 def is_on(store: Store) -> bool:

@@ -19,7 +19,7 @@ from enrollment.db.database import BEGIN_READING, BEGIN_WRITING, Database
 from enrollment.db.schema import SCHEMA_VERSION, groups, site
 from enrollment.errors import SiteError, Unavailable
 from enrollment.log import chain
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 
 DEFAULT_DOOR = "main"
 EVERYONE = "Everyone"  # a new site's one group: every door at any hour

@@ -12,7 +12,7 @@ from enrollment.crypto import passwords
 from enrollment.db.schema import sessions, staff
 from enrollment.db.store import Store, Transaction
 from enrollment.errors import NotFound, Refused
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people import throttle
 from enrollment.people.actor import Role
 from enrollment.text import MAX_ID_LENGTH, checked, fold
@@ -51,7 +51,7 @@ def add(store: Store, actor: str, login: str, password: str, role: str = Role.ST
             raise Refused(f"The login {login!r} is already in use.")
         role = role if _admins(tx) else Role.ADMIN
         tx.db.execute(staff.insert().values(login=login, role=role, password_hash=_hash(tx, login, password)))
-        tx.log(Action.STAFF_ADDED, reason=role, note=login)
+        tx.log(Action.STAFF_ADDED, detail=role, note=login)
     return Staff(login, role)
 
 

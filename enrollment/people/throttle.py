@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from enrollment.db.schema import failures
 from enrollment.db.store import Store, Transaction
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.text import fold
 

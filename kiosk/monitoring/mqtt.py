@@ -79,7 +79,8 @@ class Publisher:
             time = datetime.now(UTC).isoformat(timespec="milliseconds")
             facts = {
                 "kind": news.kind,
-                "reason": news.reason,
+                "reason": news.reason or "",
+                "detail": news.detail,
                 "attempt": news.attempt,
                 "person": news.person_id,
             }

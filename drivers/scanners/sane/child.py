@@ -39,7 +39,7 @@ class Session:
         except DeviceError as error:
             self._reply(fault=str(error))
         except libsane.SaneError as error:
-            advice = ADVICE.get(str(error), "Check its cable and [scanner], then run `hand-kiosk doctor`.")
+            advice = ADVICE.get(str(error), "Check its cable and [scanner].")
             self._reply(fault=f"The scanner failed: {error}. {advice}")
         else:
             if hasattr(self, "device"):

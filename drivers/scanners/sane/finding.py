@@ -24,7 +24,7 @@ def choose_device(wanted: str, attached: list[Attached]) -> str:
         found = [device for device in attached if device.kind not in NOT_SCANNERS]
     if not found:
         which = f'matching "{wanted}" ' if wanted else ""
-        raise DeviceError(f"No scanner {which}is attached. Check its cable, then run `hand-kiosk doctor`.")
+        raise DeviceError(f"No scanner {which}is attached. Check its cable.")
     if len(found) > 1:
         names = ", ".join(f"{device.words} ({device.name})" for device in found)
         raise DeviceError(f"Several scanners fit: {names}. Name one in scanner.device.")

@@ -27,7 +27,7 @@ def doctor(context: typer.Context) -> None:
     with site.reporting():
         for finding in examine(context.obj, settings):
             mark = typer.style(f"{finding.grade.name:<5}", GRADE_COLOURS[finding.grade])
-            detail = printable(finding.detail).replace(", then run `hand-kiosk doctor`", "")
+            detail = printable(finding.detail)
             typer.echo(f"{mark}  {finding.part:<9}  {detail}")
             well &= finding.grade < Grade.FAULT
     found = {"scanner": scanner_lines(settings.scanner.deadline_seconds), "relay": port_lines()}

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from drivers.outputs.modbus import READ_INPUTS
 from enrollment.log import audit, events
+from enrollment.log.catalogue import Outcome
 from enrollment.people import people
 from enrollment.privacy import erasure
 from kiosk.demo.hands import empty_glass
-from kiosk.door.events import Outcome
 from tests.support import faults
 from tests.support.harness import ACTOR, Site, hand, until
 

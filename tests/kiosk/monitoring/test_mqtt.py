@@ -146,7 +146,7 @@ def test_it_publishes_only_and_no_broker_can_hold_up_the_door(tmp_path, broker):
         until(lambda: len(broker.heard("event")) == 3)
         _, event, _ = map(json.loads, broker.heard("event"))  # the earlier grant is not sent late
         assert event.pop("time")
-        assert event == {"door": "main", "kind": "granted", "reason": "hand", "person": "1"} | {
+        assert event == {"door": "main", "kind": "granted", "reason": "hand", "detail": "", "person": "1"} | {
             "attempt": granted.attempt
         }
         state = {"in_service": True, "faults": [], "lockdown": False, "unlocked": True, "door_open": None}

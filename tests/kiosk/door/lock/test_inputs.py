@@ -1,6 +1,7 @@
 """The door contact, the exit button and the trigger."""
 
-from kiosk.door.events import Event, Kind
+from enrollment.log.catalogue import Kind
+from kiosk.door.events import Event
 from kiosk.door.lock.inputs import Inputs
 from kiosk.settings.sections import Settings
 from tests.support.harness import hand, until
