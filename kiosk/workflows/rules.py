@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from enrollment import times
-from enrollment.access import groups, schedules
+from enrollment.access import doors, groups, schedules
 from enrollment.access.groups import Group
 from enrollment.access.schedules import DAY_MINUTES, Period
 from enrollment.db.store import Store
@@ -20,12 +20,24 @@ def find_group(store: Store, name: str) -> Group | None:
     return next((group for group in groups.groups(store) if fold(group.name) == fold(name)), None)
 
 
+def known_doors(store: Store) -> dict[str, str]:
+    """Their names, by the folded name. This kiosk's own is known even before it has run."""
+    return {fold(name): name for name in (store.door, *(door.name for door in doors.known(store)))}
+
+
 def door_names(store: Store, typed: Iterable[str]) -> tuple[str, ...]:
-    """A text such as "main, lab" is two doors, unless it is this door's own name."""
-    names = []
+    """As the doors spell themselves. A text such as "main, lab" is two, unless one door has that name."""
+    known, names = known_doors(store), []
     for text in typed:
-        names += [text] if fold(text) == fold(store.door) else groups.NAME_SEPARATORS.split(text)
-    return tuple(name.strip() for name in names if name.strip())
+        names += [text] if fold(text) in known else groups.NAME_SEPARATORS.split(text)
+    return tuple(known.get(fold(name), name.strip()) for name in names if name.strip())
+
+
+def unknown_doors(store: Store, group: Group) -> str:
+    """A warning, if one is due. It is no refusal, because a group may be made before its doors are."""
+    known = known_doors(store)
+    unknown = ", ".join(repr(name) for name in group.doors or () if fold(name) not in known)
+    return unknown and f"No kiosk has run as {unknown}. The site knows: {', '.join(known.values())}."
 
 
 def save_schedule(store: Store, actor: Actor, name: str, hours: str, confirm: Confirm) -> None:

@@ -28,7 +28,8 @@ router = APIRouter(prefix="/access")
 class GroupForm(Fields):
     name: str = ""
     where: str = ""
-    doors: str = ""
+    picked: tuple[str, ...] = ()  # of the known doors
+    doors: str = ""  # any others
     schedule: str = ""
 
 
@@ -56,9 +57,13 @@ def all_rules(desk: AnyStaff) -> Response:
 
 @router.get("/group")
 def group_form(desk: AnyStaff, edit: str = "") -> Response:
+    group = _existing(_groups(desk), edit, "group")
+    its_doors = {fold(name): name for name in (group and group.doors) or ()}
+    choices = its_doors | rules.known_doors(desk.store)
     return desk.page(
         "group.html",
-        group=_existing(_groups(desk), edit, "group"),
+        group=group,
+        doors={choices[folded]: folded in its_doors for folded in sorted(choices)},
         schedules=groups.schedules(desk.store),
         members=people.search(desk.store, limit=MEMBERS_SHOWN, group=edit) if edit else [],
         member_count=people.count(desk.store, group=edit),
@@ -69,12 +74,14 @@ def group_form(desk: AnyStaff, edit: str = "") -> Response:
 @refusals_on(group_form)
 def save_group(desk: AnyStaff, form: Posted[GroupForm], edit: str = "") -> Response:
     store = _as_shown(desk, partial(_groups, desk), edit, form.name)
-    listed = rules.door_names(store, form.doors.splitlines())
+    listed = form.picked + rules.door_names(store, form.doors.splitlines())
     if (everywhere := form.where == "everywhere") and listed:
-        raise Refused("Choose “Only these doors”, or empty the list of doors.")
+        raise Refused("Choose “Only these doors”, or pick no door.")
     group = Group(edit or form.name, None if everywhere else listed, form.schedule or None)
     groups.save_group(store, desk.actor, group)
-    return desk.done("access", f"The group {group.name} is saved, with {group.where}.")
+    warning = rules.unknown_doors(store, group)
+    words = f"The group {group.name} is saved, with {group.where}. {warning}"
+    return desk.done("access", words.strip(), good=not warning)
 
 
 @router.post("/group/delete")
