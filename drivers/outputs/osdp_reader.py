@@ -14,7 +14,7 @@ from drivers.outputs.output import Answer, Delivery
 from drivers.outputs.settings import Abilities, Pairing, SerialSettings
 
 PROOF_SECONDS = 15.0  # for a panel to come back with the key that it has just sent
-KEY_BYTES = 16
+KEY_BYTES = 16  # OSDP's secure channel is AES-128
 PAIR = "If the panel makes the key itself, run `hand-kiosk pair`."
 PUBLIC_KEY = bytes(range(0x30, 0x40))  # the standard's installation key, which everyone knows
 

@@ -19,15 +19,15 @@ from sqlalchemy import Connection, MetaData, select
 
 from enrollment.crypto import keys
 from enrollment.crypto.files import private_file
-from enrollment.crypto.keys import DataKey
+from enrollment.crypto.keys import UNIQUE_BYTES, DataKey
 from enrollment.db import schema
 from enrollment.errors import Damaged, Refused
 
 SIGNATURE = b"hand-kiosk backup 1\n"
 ROWS_PER_FRAME = 250
 LENGTH_BYTES = 4
-MAX_HEADER_BYTES = 4096
-MAX_FRAME_BYTES = 2**30
+MAX_HEADER_BYTES = 4096  # it is read before anything has proved the file genuine
+MAX_FRAME_BYTES = 2**30  # so that a damaged length cannot ask for all the memory
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Contents:
 def write(db: Connection, data_key: DataKey, version: str, path: Path) -> None:
     """The release whose schema is `version` can restore it, and so can every later one."""
     wrapped = db.execute(select(schema.site.c.wrapped_key)).scalar_one()
-    fields = {"schema": version, "key": wrapped.hex(), "salt": secrets.token_hex(16)}
+    fields = {"schema": version, "key": wrapped.hex(), "salt": secrets.token_hex(UNIQUE_BYTES)}
     header = json.dumps(fields).encode() + b"\n"
     key = data_key.derive("backup", header)
     with private_file(path) as file:

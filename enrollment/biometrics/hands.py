@@ -1,7 +1,6 @@
 """Enrolled hands: for each scan, the reference image and its template, as opaque, encrypted bytes."""
 
 import logging
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, exists, select, true
 
 from enrollment.access import admin_only
-from enrollment.crypto.keys import DataKey
+from enrollment.crypto.keys import DataKey, new_salt
 from enrollment.db import schema
 from enrollment.db.schema import hand_changes, model, scans, site
 from enrollment.db.store import Store, Transaction
@@ -197,7 +196,7 @@ def destroy(tx: Transaction, person: str, side: str | None = None) -> None:
     theirs = scans.c.person == person
     tx.db.execute(scans.delete().where(theirs, scans.c.side == side if side else true()))
     if not side or not tx.db.scalar(select(exists().where(theirs))):
-        forgotten = {"salt": os.urandom(32), "consent_at": None, "consent_version": None}
+        forgotten = {"salt": new_salt(), "consent_at": None, "consent_version": None}
         tx.db.execute(schema.people.update().where(schema.people.c.key == person).values(forgotten))
     if person in (tx.db.scalar(select(model.c.fitted_on)) or ()):
         tx.db.execute(model.delete())

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-PRIVATE_MODE = 0o600
+PRIVATE_MODE = 0o600  # the owner alone: these files hold keys, hands or names
 DRAFT_SUFFIX = ".hand-kiosk-draft"
 OPEN_FILES = Path("/proc/self/fd")
 

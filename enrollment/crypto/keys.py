@@ -18,8 +18,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from enrollment.crypto.files import private_file
 from enrollment.errors import Damaged, SiteError
 
-KEY_BYTES = 32
-NONCE_BYTES = 12
+KEY_BYTES = 32  # AES-256, and the width of an HMAC-SHA256 that derives a key
+NONCE_BYTES = 12  # GCM's own size; drawn at random, it is safe for 2**32 seals under one key
+UNIQUE_BYTES = 16  # of a random name or salt that no two may share, at any site and ever
 KEY_FILE_HEADING = "# hand-kiosk site key, newest first. Keep a copy away from this computer.\n"
 
 logger = logging.getLogger(__name__)
@@ -51,6 +52,11 @@ class DataKey:
 
     def _cipher(self) -> AESGCM:
         return AESGCM(self.derive("cipher").secret)
+
+
+def new_salt() -> bytes:
+    """A person's share of the key to their hands. Replacing it makes every copy of those unreadable."""
+    return os.urandom(KEY_BYTES)
 
 
 def _encode(context: tuple[Context, ...]) -> bytes:

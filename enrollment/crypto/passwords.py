@@ -5,7 +5,7 @@ from argon2.exceptions import InvalidHashError, VerificationError
 
 from enrollment.crypto.keys import DataKey
 
-# Argon2id at a cost that a Raspberry Pi can pay while someone waits at the door.
+# Argon2id at OWASP's least cost (19 MiB, two passes), which a Raspberry Pi can pay while someone waits.
 HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, inspect, select, text
 from enrollment.backup import folder, format
 from enrollment.crypto import keys
 from enrollment.crypto.files import keep_private
-from enrollment.crypto.keys import DataKey
+from enrollment.crypto.keys import UNIQUE_BYTES, DataKey
 from enrollment.db import database, migrations, sqlite
 from enrollment.db.database import BEGIN_READING, BEGIN_WRITING, Database
 from enrollment.db.schema import SCHEMA_VERSION, groups, site
@@ -119,7 +119,7 @@ def create_store(url: str, key_file: Path, door: str = DEFAULT_DOOR) -> Store:
             data_key = DataKey()
             db.execute(
                 site.insert().values(
-                    id=secrets.token_hex(16),
+                    id=secrets.token_hex(UNIQUE_BYTES),
                     wrapped_key=keys.wrap(data_key, keys.read_key_file(key_file)[0]),
                     revision=0,
                     lockdown=False,

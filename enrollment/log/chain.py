@@ -14,7 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from enrollment.crypto.keys import DataKey
+from enrollment.crypto.keys import UNIQUE_BYTES, DataKey
 from enrollment.db.schema import EPOCH, chains, events, microseconds, site
 from enrollment.log.alarming import raise_alarms
 from enrollment.text import MAX_NOTE_LENGTH, printable
@@ -118,7 +118,7 @@ def read_note(key: DataKey, sealed: bytes | None, door: str, sequence: int) -> s
 
 def _start(db: Connection, key: DataKey, door: str) -> bytes:
     intact = db.scalar(select(site.c.chains_signature)) == chains_signature(db, key)
-    origin = os.urandom(16)
+    origin = os.urandom(UNIQUE_BYTES)
     first_link = link(key, door, 0, origin)
     db.execute(chains.insert().values(door=door, origin=origin, sequence=0, link=first_link))
     if intact:

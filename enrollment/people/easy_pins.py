@@ -6,7 +6,7 @@ KEYPAD_LINES = ("123", "456", "789", "147", "258", "369", "159", "357")
 STROKES = [stroke for line in KEYPAD_LINES for stroke in (line, line[::-1])]
 KEYPAD_PATTERNS = {"".join(strokes) for length in (2, 3) for strokes in permutations(STROKES, length)}
 COUNTING_IN_EVENS = "24681012141618"
-FEWEST_DIFFERENT_DIGITS = 3
+FEWEST_DIFFERENT_DIGITS = 3  # worn keys or a glance give away a PIN of fewer
 
 
 def is_easy(pin: str, *known: str) -> bool:

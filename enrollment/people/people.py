@@ -1,6 +1,5 @@
 """The people of a site. A person has a permanent random key; the ID that staff see is editable text."""
 
-import os
 import re
 import secrets
 from collections import defaultdict
@@ -15,6 +14,7 @@ from sqlalchemy import ColumnElement, and_, false, func, select, true
 from enrollment.access import admin_only, clock
 from enrollment.access.groups import for_newcomers
 from enrollment.crypto import passwords
+from enrollment.crypto.keys import UNIQUE_BYTES, new_salt
 from enrollment.db import schema
 from enrollment.db.schema import memberships, people, scans
 from enrollment.db.store import Store, Transaction
@@ -232,12 +232,12 @@ def create(tx: Transaction, id: str, details: Mapping[str, Any]) -> Person:
 
 
 def newcomer(id: str, now: datetime, details: Mapping[str, Any], known_groups: Mapping[str, str]) -> Person:
-    person = revised(Person(secrets.token_hex(16), id, now), details, known_groups)
+    person = revised(Person(secrets.token_hex(UNIQUE_BYTES), id, now), details, known_groups)
     return replace(person, groups=person.groups or for_newcomers(known_groups.values()))
 
 
 def insert(tx: Transaction, newcomers: Sequence[Person]) -> None:
-    tx.db.execute(people.insert(), [columns(person) | {"salt": os.urandom(32)} for person in newcomers])
+    tx.db.execute(people.insert(), [columns(person) | {"salt": new_salt()} for person in newcomers])
     join_groups(tx, newcomers)
     for person in newcomers:
         tx.log(Action.PERSON_ADDED, person=person.key, change=rights.change(None, person))

@@ -17,10 +17,11 @@ from enrollment.people import throttle
 from enrollment.people.actor import Role
 from enrollment.text import MAX_ID_LENGTH, checked, fold
 
-MIN_PASSWORD_LENGTH = 10
-MAX_PASSWORD_LENGTH = 1000
-SESSION_IDLE = timedelta(minutes=30)
-SESSION_LIFETIME = timedelta(hours=24)
+MIN_PASSWORD_LENGTH = 10  # with the login's delay, out of reach of guessing; no rules on characters
+MAX_PASSWORD_LENGTH = 1000  # bounds the work that an unknown sender can ask for
+SESSION_BYTES = 32  # of the cookie, which nothing throttles: it must be beyond guessing
+SESSION_IDLE = timedelta(minutes=30)  # a desk that was walked away from
+SESSION_LIFETIME = timedelta(hours=24)  # a stolen cookie dies, however busy it is kept
 ACTIVITY_STEP = timedelta(seconds=20)  # so that not every request writes to the disk
 
 
@@ -91,7 +92,7 @@ def log_in(store: Store, login: str, password: str) -> str:
     right = passwords.matches(tx.data_key, login, password, stored)  # slow, so no door waits for it
     with store.writing(login if stored else None) as tx:
         if right and tx.db.scalar(current_hash) == stored:
-            token = secrets.token_urlsafe(32)
+            token = secrets.token_urlsafe(SESSION_BYTES)
             throttle.forget(tx, subject)
             tx.db.execute(sessions.delete().where(sessions.c.started < tx.now - SESSION_LIFETIME))
             tx.db.execute(

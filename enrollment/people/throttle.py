@@ -16,10 +16,10 @@ from enrollment.text import fold
 # An ID's PINs and hands are counted apart. Else a print of the hand would wipe out the guesses at the PIN.
 PIN, HAND = "id", "hand"
 
-FREE_ATTEMPTS = 3
-FIRST_DELAY_SECONDS = 5.0
+FREE_ATTEMPTS = 3  # for honest slips
+FIRST_DELAY_SECONDS = 5.0  # it doubles with each further failure
 LONGEST_DELAY_SECONDS = 3600.0  # 24 guesses a day at a million PINs
-FORGOTTEN_AFTER = timedelta(days=7)
+FORGOTTEN_AFTER = timedelta(days=7)  # long enough that waiting it out gains a guesser nothing
 SUSPICIOUS_ATTEMPTS = 6  # in a row on one ID; a slip of the finger is mended sooner
 
 # One PIN tried on many IDs meets no ID's delay, so a keypad has an allowance of wrong PINs. A right PIN earns

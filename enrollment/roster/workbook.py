@@ -23,10 +23,10 @@ from enrollment.roster.spreadsheet import LAST_LINE, MAX_COLUMNS, Rows, filled, 
 UNCALCULATED = "#UNCALCULATED"  # stands for a formula that a program saved without its result
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
-MAX_UNPACKED_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 100_000_000  # a small zip file can unpack to gigabytes
 MAX_CELL_CHARACTERS = 32_767  # Excel's own limit
 MAX_CHARACTERS = 40_000_000  # in all, with one more for each cell
-MAX_MEMORY_BYTES = 500_000_000
+MAX_MEMORY_BYTES = 500_000_000  # of the reading process, so that the door keeps its own
 MAX_SECONDS = 180
 NICENESS = 10
 TOO_MUCH = "it holds more than any roster would"

@@ -1,6 +1,5 @@
 """Carrying out an import: all or nothing, with the write lock held only while the database copies rows."""
 
-import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, func, select, tuple_
 
 from enrollment.access import clock
+from enrollment.crypto.keys import new_salt
 from enrollment.db import schema
 from enrollment.db.schema import events, memberships, site
 from enrollment.db.staging import stage, staging
@@ -69,7 +69,7 @@ def _update(db: Connection, staged: Table) -> None:
 
 
 def _new_row(person: Person, now: datetime) -> dict[str, Any]:
-    return people.columns(person) | {"salt": os.urandom(32), "lapsed_at": now if person.lapsed else None}
+    return people.columns(person) | {"salt": new_salt(), "lapsed_at": now if person.lapsed else None}
 
 
 def _changed_row(change: Change, now: datetime) -> dict[str, Any]:

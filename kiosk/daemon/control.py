@@ -18,7 +18,7 @@ from enrollment.crypto.files import PRIVATE_MODE, inherit_owner
 from kiosk.daemon.messages import AnyRequest, Failure, Request, T
 
 ANSWER_SECONDS = 30.0  # the daemon may first have to wait for the database
-MAX_REQUEST_BYTES = 100_000
+MAX_REQUEST_BYTES = 100_000  # a request is one short line; an endless one must not fill the memory
 STOP_SECONDS = 0.05
 UNKNOWN = "The running hand-kiosk does not know this request. After an upgrade, restart it."
 

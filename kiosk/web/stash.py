@@ -7,7 +7,7 @@ import threading
 import time
 from typing import TypeVar
 
-LIFETIME_SECONDS = 1800.0
+LIFETIME_SECONDS = 1800.0  # a new PIN that nobody collected is not kept for good
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from enrollment.roster import spreadsheet
 from kiosk.web import pages
 from kiosk.web.api import app as api
 
-MAX_FORM_BYTES = 200_000
+MAX_FORM_BYTES = 200_000  # far above any form of ours, and too little to fill the memory
 UPLOAD_LIMITS = {"/desk/import": spreadsheet.MAX_BYTES + MAX_FORM_BYTES}
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
