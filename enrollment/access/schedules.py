@@ -60,6 +60,20 @@ def checked_hours(text: str) -> str:
     return hours
 
 
+def opens_between(
+    periods: tuple[Period, ...], holidays: Container[date], since: datetime, until: datetime, zone: tzinfo
+) -> bool:
+    """Whether it is open at any moment from `since` until just before `until`."""
+    if is_open(periods, holidays, since, zone):
+        return True
+    first, last = since.astimezone(zone).date(), until.astimezone(zone).date()
+    for day in map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1)):
+        kind, midnight = HOLIDAY if day in holidays else day.weekday(), datetime.combine(day, time(), zone)
+        if any(it.day == kind and since <= midnight + timedelta(minutes=it.start) < until for it in periods):
+            return True
+    return False
+
+
 def parse(text: str) -> tuple[Period, ...]:
     periods = []
     for line in re.split(r"[;\n]", re.sub(r" *[-\u2013] *", "-", text.lower())):

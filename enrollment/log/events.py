@@ -1,7 +1,7 @@
 """Writing to the event log, and reading it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -12,6 +12,7 @@ from enrollment.db.store import Store, Transaction
 from enrollment.errors import Damaged, Refused
 from enrollment.log import chain
 from enrollment.log.catalogue import Outcome
+from enrollment.log.changes import Change
 from enrollment.roster import spreadsheet
 from enrollment.text import fold, printable
 
@@ -38,6 +39,7 @@ class LoggedEvent:
     person_id: str | None
     person_name: str | None
     other_id: str | None
+    change: Change | None = None
 
     @property
     def who(self) -> str:
@@ -47,6 +49,13 @@ class LoggedEvent:
     @property
     def explanation(self) -> str:
         return ": ".join(filter(None, (self.reason, self.detail, self.note)))
+
+    def explain(self, zone: tzinfo) -> str:
+        """The explanation, with the old and new values."""
+        if not self.change or not (values := self.change.describe(zone)):
+            return self.explanation
+        fields = ", ".join(field for field in self.detail.split(", ") if f"{field}: " not in values)
+        return "; ".join(filter(None, (replace(self, detail=fields).explanation, values)))
 
 
 @dataclass(frozen=True)
@@ -134,7 +143,7 @@ def as_csv(found: Iterable[LoggedEvent], zone: tzinfo) -> Iterator[str]:
             event.person_name,
             event.other_id,
             event.score,
-            event.explanation,
+            event.explain(zone),
             event.actor,
             event.attempt,
         )
@@ -159,7 +168,7 @@ def _page(
         query = query.where(tuple_(*order) < min(upper))
     if wanted.door:  # one person has fewer events than one door
         door = unindexed(events.c.door) if wanted.person else events.c.door
-        query = query.where(door == _spelling(tx, wanted.door))
+        query = query.where(door == spelling(tx, wanted.door))
     found = {row.id: row for walk in _index_walks(wanted) for row in tx.db.execute(query.where(walk))}
     rows = sorted(found.values(), key=lambda row: (row.time, row.id), reverse=not oldest_first)[:limit]
     return _labelled(tx, rows)
@@ -171,7 +180,7 @@ def door_names(store: Store) -> list[str]:
         return sorted(tx.db.scalars(select(chains.c.door)), key=fold)
 
 
-def _spelling(tx: Transaction, door: str) -> str:
+def spelling(tx: Transaction, door: str) -> str:
     names = tx.db.scalars(select(chains.c.door)).all()
     return door if door in names else next((it for it in names if fold(it) == fold(door)), printable(door))
 
@@ -191,6 +200,7 @@ def _labelled(tx: Transaction, rows: Sequence[Row[Any]]) -> list[LoggedEvent]:
         LoggedEvent(
             *(row.id, row.time, row.door, row.attempt, row.kind, row.actor, row.person, row.other),
             *(row.score, row.reason, row.detail, _note(tx, row), *labels[row.person], labels[row.other][0]),
+            Change.decode(row.change),
         )
         for row in rows
     ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from enrollment.access import admin_only
 from enrollment.biometrics import hands
 from enrollment.db.store import Store
 from enrollment.errors import NotFound, Refused
@@ -53,6 +54,8 @@ def known(store: Store, actor: Actor, key: str, notice: str, purpose: Purpose = 
     """Someone on the roster, who has just agreed to this notice."""
     actor.require(Role.STAFF)
     revision, person = hands.revision(store), people.get(store, key)
+    with store.reading() as tx:  # now, and not only once the scans are taken
+        admin_only.check_members(admin_only.closed_to(tx, actor), person.groups)
     if purpose is Purpose.ADD and not person.hands:
         raise Refused(f"{person.id!r} has no hand to add scans to. Enrol one first.")
     if purpose is Purpose.NEW and len(person.hands) == len(hands.SIDES):
@@ -68,6 +71,7 @@ def newcomer(
     revision = hands.revision(store)
     with store.reading() as tx:
         person = people.newcomer(id, tx.now, {"name": name, "groups": groups}, people.group_names(tx))
+        admin_only.check_members(admin_only.closed_to(tx, actor), person.groups)
     if people.find(store, person.id):
         raise Refused(f"The ID {person.id!r} is already in use. Enrol that person from their own page.")
     if not person.groups:  # most likely a member whose ID was mistyped

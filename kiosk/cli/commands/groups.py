@@ -24,6 +24,9 @@ def set_group(
     name: str,
     doors: Annotated[list[str] | None, typer.Option("--door", help="Repeat for several; '' for all.")] = None,
     schedule: Annotated[str | None, typer.Option(metavar="NAME", help="'' for any hour.")] = None,
+    admin_only: Annotated[
+        bool | None, typer.Option("--admin-only/--not-admin-only", help="Whether only admins may grant it.")
+    ] = None,
 ) -> None:
     """Make or change a group. What is not given stays as it is; a new group has every door at any hour."""
     with site.opened(context) as (_, store):
@@ -32,6 +35,7 @@ def set_group(
             name,
             rules.door_names(store, doors) or None if doors else old.doors,
             old.schedule if schedule is None else schedule or None,
+            old.admin_only if admin_only is None else admin_only,
         )
         groups.save_group(store, site.actor(), new)
     list_groups(context)
@@ -49,8 +53,11 @@ def remove_group(context: typer.Context, name: str) -> None:
 def list_groups(context: typer.Context) -> None:
     """List the groups."""
     with site.opened(context) as (_, store):
-        rows = [(group.name, group.where, group.schedule or "any hour") for group in groups.groups(store)]
-    site.table(("Group", "Doors", "Schedule"), rows)
+        rows = [
+            (group.name, group.where, group.schedule or "any hour", "admins" if group.admin_only else "staff")
+            for group in groups.groups(store)
+        ]
+    site.table(("Group", "Doors", "Schedule", "Granted by"), rows)
 
 
 @schedule_app.command("set")

@@ -1,13 +1,14 @@
 """`log`: the events, their hash chains and incident holds. Also `clock`, on which retention depends."""
 
 import json
+from dataclasses import asdict
 from itertools import islice
 from typing import Annotated
 
 import typer
 
 from enrollment import times
-from enrollment.access import clock
+from enrollment.access import clock, history
 from enrollment.log import audit, events
 from enrollment.log.catalogue import KINDS, Kind
 from enrollment.people import people
@@ -65,7 +66,7 @@ def log(
         else:
             found = events.stream(store, wanted, oldest_first=True)
         if as_json:
-            site.print_utf8(json.dumps(export.jsonable(vars(event))) + "\n" for event in found)
+            site.print_utf8(json.dumps(export.jsonable(asdict(event))) + "\n" for event in found)
         else:
             rows = (
                 (
@@ -74,11 +75,38 @@ def log(
                     e.kind,
                     e.who,
                     e.actor,
-                    e.explanation,
+                    e.explain(zone),
                 )
                 for e in found
             )
             site.table(("Time", "Door", "Event", "Person", "By", "Reason"), rows)
+
+
+@app.command()
+def who(
+    context: typer.Context,
+    since: Annotated[str, typer.Option(metavar="TIME")],
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Default: now.")] = None,
+    door: Annotated[str | None, typer.Option(metavar="NAME", help="Default: this door.")] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="For a spreadsheet. The export is logged.")] = False,
+) -> None:
+    """List who could enter a door in a past period, by their groups, validity and suspensions then."""
+    with site.opened(context) as (settings, store):
+        zone = settings.site.zone
+        end = times.parse_moment(until, zone, end=True) if until else None
+        answer = history.who_could_enter(
+            store, door or store.door, times.parse_moment(since, zone), end, zone
+        )
+        if as_csv:
+            site.print_utf8(exports.holders_csv(store, site.actor(), answer, zone))
+        else:
+            site.table(exports.HOLDERS_HEADER, exports.holder_rows(answer, zone))
+    if answer.unsure_before:
+        typer.echo(
+            f"Before {times.show(answer.unsure_before, zone)} this may be incomplete or wrong: "
+            "the log does not hold the values of earlier changes.",
+            err=True,
+        )
 
 
 @app.command()

@@ -20,12 +20,15 @@ commands.add_typer(token_app, name="tokens")
 def add(
     context: typer.Context,
     login: str,
-    admin: Annotated[bool, typer.Option("--admin", help="The first account always is one.")] = False,
+    role: Annotated[Role, typer.Option(case_sensitive=False, help="A viewer only reads.")] = Role.STAFF,
+    admin: Annotated[bool, typer.Option("--admin", help="As --role admin. The first always is one.")] = False,
 ) -> None:
     """Add an account. Asks for its password, or reads it from a pipe."""
+    if admin and role is Role.VIEWER:
+        site.fail("Give only one of --admin and --role.", site.MISCONFIGURED)
     with site.opened(context) as (_, store):
         added = staff.add(
-            store, site.actor(), login, site.ask_secret("Password"), "admin" if admin else "staff"
+            store, site.actor(), login, site.ask_secret("Password"), Role.ADMIN if admin else role
         )
     typer.echo(f"Added {added.login} as {added.role}.")
 
