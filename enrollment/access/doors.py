@@ -79,6 +79,10 @@ class KnownDoor:
         """Only enrols, so nobody is kept waiting while it is switched off."""
         return not self.report.has_lock and not self.report.direction
 
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.report.faults) if self.running else not self.is_desk
+
 
 REPORT_JSON = TypeAdapter(DoorReport)
 

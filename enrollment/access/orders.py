@@ -1,33 +1,12 @@
-"""What staff order a door to do, and how an order travels through the database to a door elsewhere.
+"""What staff order a door to do, and what it answers."""
 
-An order is sealed with the site's key, so write access to the database is not enough to make or alter one.
-Nor can it be saved up: it quotes the ticket from the door's latest report, and the door honours each of its
-tickets for a few seconds, by its own stopwatch, and each order once.
-"""
-
-import json
-import secrets
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum, auto
-from typing import Any
 
-from sqlalchemy import Row, select
+from enrollment.log.catalogue import Reason
 
-from enrollment.access import doors
-from enrollment.db import schema
-from enrollment.db.schema import orders
-from enrollment.db.shared_time import shared_time
-from enrollment.db.store import Store, Transaction
-from enrollment.errors import Damaged
-from enrollment.log.catalogue import Action, Kind, Reason
-from enrollment.text import fold
-
-ORDER_SECONDS = 2.0  # any later, and the door might open behind someone who has given up
-ABANDONED_AFTER = timedelta(minutes=1)  # by a sender that died while it waited
-LONGEST_UNLOCK = timedelta(hours=24)  # so that a mistyped date cannot leave a door unlocked for a year
+LONGEST_UNLOCK_HOURS = 24  # so that a mistyped date cannot leave a door unlocked for a year
 
 
 class Verb(StrEnum):
@@ -41,7 +20,8 @@ class Order:
     verb: Verb
     actor: str
     note: str = ""  # why, as typed
-    until: datetime | None = None  # of an unlock
+    until: datetime | None = None  # an unlock ends then, by the door's clock,
+    seconds: float = 0.0  # or after these, should that clock be slow
 
 
 @dataclass(frozen=True)
@@ -53,79 +33,6 @@ class Receipt:
     reason: Reason | None = None  # why not
     detail: str = ""
 
-
-@dataclass(frozen=True)
-class Sent:
-    id: str
-    door: str
-
-
-def send(store: Store, door: str, order: Order) -> Sent:
-    """Log the order, and leave it for the door. Follow with `receipt`, and with `withdraw` if none comes."""
-    sent = Sent(secrets.token_hex(8), doors.get(store, door).name)
-    with store.at(sent.door).writing(order.actor) as tx:
-        now = shared_time(tx)
-        tx.db.execute(orders.delete().where(orders.c.sent < now - ABANDONED_AFTER))
-        ticket = tx.db.scalar(select(schema.doors.c.ticket).where(doors.named(door)))
-        until = order.until and order.until.isoformat()
-        text = json.dumps([ticket, order.verb, order.actor, order.note, until])
-        sealed = tx.data_key.seal(text.encode(), "order", fold(door), sent.id)
-        tx.db.execute(orders.insert().values(id=sent.id, door=fold(door), sent=now, sealed=sealed))
-        tx.log(Action.ORDER_SENT, detail=order.verb, note=order.note)
-    return sent
-
-
-def receipt(store: Store, sent: Sent) -> Receipt | None:
-    with store.reading() as tx:
-        sealed = tx.db.scalar(select(orders.c.receipt).where(orders.c.id == sent.id))
-        if sealed is None:
-            return None
-        done, confirmed, reason, detail = json.loads(tx.data_key.unseal(sealed, "receipt", sent.id))
-        return Receipt(done, confirmed, reason and Reason(reason), detail)
-
-
-def withdraw(store: Store, sent: Sent) -> bool:
-    """False if the door has taken the order meanwhile. Otherwise it will never be obeyed."""
-    untaken = (orders.c.id == sent.id) & orders.c.sealed.is_not(None)
-    with store.at(sent.door).writing() as tx:
-        if withdrawn := bool(tx.db.execute(orders.delete().where(untaken)).rowcount):
-            tx.log(Kind.ORDER_EXPIRED)
-        return withdrawn
-
-
-def take(store: Store, is_fresh: Callable[[str, str], bool]) -> dict[str, Order]:
-    """The genuine orders for `store.door`, by ID. `is_fresh` is asked about each one's ticket and ID."""
-    waiting = (orders.c.door == fold(store.door)) & orders.c.sealed.is_not(None)
-    with store.reading() as tx:
-        if not tx.db.scalar(select(orders.c.id).where(waiting).limit(1)):
-            return {}
-    taken = {}
-    with store.writing() as tx:
-        for row in tx.db.execute(select(orders).where(waiting).order_by(orders.c.sent)).all():
-            ticket, order = _unseal(tx, row)
-            if order and is_fresh(ticket, row.id):
-                taken[row.id] = order
-            else:
-                tx.log(Kind.ORDER_EXPIRED if order else Kind.ORDER_FORGED)
-                _answer(tx, row.id, Receipt(False, reason=Reason.TOO_SLOW))
-        tx.db.execute(orders.update().where(waiting).values(sealed=None))
-    return taken
-
-
-def answer(store: Store, id: str, receipt: Receipt) -> None:
-    with store.writing() as tx:
-        _answer(tx, id, receipt)
-
-
-def _answer(tx: Transaction, id: str, receipt: Receipt) -> None:
-    sealed = tx.data_key.seal(json.dumps(list(vars(receipt).values())).encode(), "receipt", id)
-    tx.db.execute(orders.update().where(orders.c.id == id).values(receipt=sealed))
-
-
-def _unseal(tx: Transaction, row: Row[Any]) -> tuple[str, Order | None]:
-    with suppress(Damaged):
-        ticket, verb, actor, note, until = json.loads(
-            tx.data_key.unseal(row.sealed, "order", row.door, row.id)
-        )
-        return ticket, Order(Verb(verb), actor, note, until and datetime.fromisoformat(until))
-    return "", None
+    @property
+    def explanation(self) -> str:
+        return ": ".join(filter(None, (self.reason, self.detail)))

@@ -22,6 +22,7 @@ class Decision:
     actor: str | None = None  # the member of staff who opened the door,
     note: str = ""  # and why
     delivery: Delivery | None = None  # the relay's answer to a grant
+    recorded: bool = False  # a grant at a station that has no lock: the punch is all there is
     attempt: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @property

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from drivers.outputs.output import Output
+from drivers.outputs.output import Delivery, Output
+from enrollment.access.orders import Order, Receipt, Verb
 from enrollment.db.store import Store
 from enrollment.offline.copy import Copy
 from enrollment.offline.spool import Spool
 from kiosk.door.gate import Gate
 from kiosk.door.health import HealthMonitor
 from kiosk.door.lock.controller import LockController
+from kiosk.door.lock.unlocks import Unlocks
 from kiosk.door.loop import Loop
 from kiosk.door.stopwatch import Stopwatch
 from kiosk.door.store.backlog import Backlog
@@ -18,6 +20,8 @@ from kiosk.door.store.door_store import DoorStore
 from kiosk.door.store.journal import Journal
 from kiosk.door.store.watch import CopyKeeper, StoreWatch
 from kiosk.settings.sections import RelaySettings, Settings
+
+NO_LOCK = "This kiosk has no relay of its own, so it can neither open nor unlock a door."
 
 
 def own_folder(config: Path) -> Path:
@@ -44,7 +48,11 @@ class Entrance:
         self.watch = StoreWatch(settings, store, self.journal, monitor)
         stopwatch = Stopwatch()
         self.gate = Gate(settings, store, self.journal, monitor, self.lock, stopwatch)
-        self._others: list[Loop] = [stopwatch, self.watch, *([CopyKeeper(copy, monitor)] if copy else [])]
+        self.unlocks = Unlocks(settings, store, self.journal, monitor, self.lock, stopwatch)
+        self.gate.on_entry = self.unlocks.entered
+        self._settings = settings
+        self._others: list[Loop] = [stopwatch, self.watch, self.unlocks]
+        self._others += [CopyKeeper(copy, monitor)] if copy else []
 
     @property
     def loops(self) -> list[Loop]:
@@ -53,6 +61,19 @@ class Entrance:
     def also_run(self, *loops: Loop) -> None:
         """Start, watch and stop these with the rest."""
         self._others += loops
+
+    def obey(self, order: Order, since: float | None = None) -> Receipt:
+        """`since` is when the order arrived, in monotonic seconds, if it may have waited."""
+        if not self._settings().relay.can.open_without_card:
+            return Receipt(False, detail=NO_LOCK)
+        if order.verb is Verb.OPEN:
+            decision = self.gate.open_once(order.actor, order.note, since)
+            if not decision.opened:
+                return Receipt(False, reason=decision.reason, detail=decision.detail)
+            return Receipt(True, decision.delivery is Delivery.CONFIRMED)
+        return (
+            self.unlocks.begin(order, since) if order.verb is Verb.UNLOCK else self.unlocks.end(order.actor)
+        )
 
     def start(self) -> None:
         for loop in self.loops:

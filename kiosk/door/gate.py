@@ -7,7 +7,8 @@ from functools import partial
 
 from drivers.outputs.output import Delivery
 from enrollment.errors import StoreError
-from enrollment.log.catalogue import Outcome, Reason
+from enrollment.log.catalogue import Kind, Outcome, Reason
+from enrollment.people.people import Person
 from enrollment.text import MAX_NOTE_LENGTH, checked
 from kiosk.door.decision import Decision
 from kiosk.door.health import HealthMonitor, Part
@@ -19,6 +20,9 @@ from kiosk.door.store.journal import Journal
 from kiosk.settings.sections import Settings
 
 STALE_SECONDS = 10.0  # whoever has waited this long may have left, and the door must not open behind them
+PUNCHES = {"in": Kind.PUNCHED_IN, "out": Kind.PUNCHED_OUT, None: Kind.PUNCHED}
+# Whoever works late or flees a lockdown must still be able to punch out, where that opens nothing.
+NO_BAR_TO_LEAVING = (Reason.OUTSIDE_HOURS, Reason.HOLIDAY, Reason.EXPIRED)
 
 Judge = Callable[[], Decision]
 
@@ -41,6 +45,7 @@ class Gate:
         stopwatch: Stopwatch,
     ) -> None:
         self.on_decision: Callable[[Decision], None] = lambda _: None
+        self.on_entry: Callable[[Person], None] = lambda _: None
         self._settings = settings
         self._store = store
         self._journal = journal
@@ -71,7 +76,12 @@ class Gate:
         """The grant or a refusal, for someone who has proved who they are. The rules are read now."""
         settings, rules = self._settings(), self._store.access(key)
         grant = replace(grant, person=rules.person)
-        why_not = refusal(rules, settings.door.name, settings.site.zone)
+        leaving = self._only_records_leaving
+        why_not = refusal(
+            replace(rules, lockdown=False) if leaving else rules, settings.door.name, settings.site.zone
+        )
+        if leaving and why_not in NO_BAR_TO_LEAVING:
+            return grant
         return replace(grant, outcome=Outcome.REFUSED, reason=why_not) if why_not else grant
 
     def _open(self, grant: Decision, since: float) -> Decision:
@@ -81,21 +91,37 @@ class Gate:
             if reason := self._objection(since):
                 raise Withheld(reason)
 
-        if cause := self._monitor.health.faults.get(Part.RELAY):
-            return self._withhold(grant, Reason.RELAY, cause)
+        for part in (Part.NAME, Part.RELAY):
+            if cause := self._monitor.health.faults.get(part):
+                return self._withhold(grant, Reason[part.name], cause)
         try:
             self._journal.write(grant.event, check)
         except Withheld as withheld:
             return self._withhold(grant, withheld.reason)
         except StoreError as error:
             return self._withhold(grant, Reason.LOG, str(error))
+        if grant.person and not self._settings().relay.can.open:
+            self._punch(grant)
+            return replace(grant, recorded=True)
         answer = self._lock.release(grant, partial(self._objection, since))
         if answer.delivery is Delivery.FAILED:
             grant = replace(grant, reason=Reason.RELAY, detail=answer.detail)
+        elif grant.person:
+            if self._settings().door.direction:
+                self._punch(grant)
+            self.on_entry(grant.person)
         return replace(grant, delivery=answer.delivery)
 
+    def _punch(self, grant: Decision) -> None:
+        self._journal.note(grant.sequel(PUNCHES[self._settings().door.direction]))
+
+    @property
+    def _only_records_leaving(self) -> bool:
+        settings = self._settings()
+        return settings.door.direction == "out" and not settings.relay.can.open
+
     def _objection(self, since: float) -> Reason | None:
-        if self._store.locked_down:
+        if self._store.locked_down and not self._only_records_leaving:
             return Reason.LOCKDOWN
         return Reason.TOO_SLOW if self._stopwatch.age(since) > STALE_SECONDS else None
 

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any
 
@@ -18,6 +19,7 @@ class Part(StrEnum):
     RELAY = auto()
     STORE = auto()  # reading it
     LOG = auto()  # writing to it
+    NAME = auto()  # another kiosk has it
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Health:
     offline: bool = False  # it decides from its own copy
     has_copy: bool = False  # so it could
     unlocked: bool = False
+    unlocked_until: datetime | None = None  # if on purpose
     door_open: bool | None = None  # known only with a door contact
 
     @property

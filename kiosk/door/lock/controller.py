@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from math import inf
 
 from drivers.errors import DeviceError
@@ -21,6 +22,8 @@ from kiosk.settings.sections import RelaySettings, Settings
 POLL_SECONDS = 0.05  # shorter than any press of a button
 RECONNECT_SECONDS = 0.25
 STALE_SECONDS = 3.0  # a pulse that starts later than this might open the door behind whoever gave up
+# An unlock is a run of pulses, so that a board which times them relocks if this computer dies.
+RENEW_SECONDS, UNLOCK_PULSE_SECONDS = 1.0, 4.0
 RELAY_EVENTS = {
     Delivery.CONFIRMED: Kind.RELAY_CONFIRMED,
     Delivery.UNCONFIRMED: Kind.RELAY_UNCONFIRMED,
@@ -30,6 +33,16 @@ BUSY = Answer(Delivery.FAILED, "The relay was busy, or the door is shutting down
 
 Objection = Callable[[], Reason | None]
 Request = tuple[Callable[[], Answer], Future[Answer]]
+
+
+@dataclass(frozen=True)
+class Unlock:
+    """A door kept unlocked on purpose. Both functions are called on the lock's thread, and must not wait."""
+
+    until: datetime
+    deadline: float  # monotonic
+    objection: Objection  # asked many times a second. The first ends it
+    ended: Callable[[Reason, str | None], None]  # with why, and by whom
 
 
 class LockController(Loop):
@@ -51,30 +64,44 @@ class LockController(Loop):
         self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
         self._relock_at = inf
         self._in_lockdown = False
+        self._unlock: Unlock | None = None
+        self._renew_at = 0.0
 
     def release(self, grant: Decision, objection: Objection) -> Answer:
-        """The only way to unlock. The grant must be in the log already. `objection` has the last word."""
+        """One pulse. The grant must be in the log already. `objection` has the last word."""
         answer = self._ask(lambda: self._release(grant, objection))
         if answer is BUSY:
             self._log(grant, answer)
         return answer
 
-    def lock(self) -> Answer:
-        return self._ask(self._lock)
+    def keep_unlocked(self, unlock: Unlock) -> Answer:
+        """It must be in the log already. It takes the place of any other."""
+        answer = self._ask(lambda: self._begin(unlock))
+        if answer is BUSY:
+            unlock.ended(Reason.RELAY, None)
+        return answer
+
+    def lock(self, actor: str | None = None) -> Answer:
+        """Ends a pulse, and an unlock."""
+        return self._ask(lambda: self._end(Reason.BY_STAFF, actor))
 
     def turn(self) -> float:
         self._follow(self._settings())
         before, self._in_lockdown = self._in_lockdown, self._monitor.health.lockdown
-        if time.monotonic() >= self._relock_at or (self._in_lockdown and not before):
+        if self._in_lockdown and not before:
+            self._end(Reason.LOCKDOWN)
+        if self._unlock:
+            self._tend(self._unlock)
+        if time.monotonic() >= self._relock_at:
             self._lock()
         with suppress(queue.Empty):
             self._serve(*self._requests.get_nowait())
         rest = POLL_SECONDS if self._poll() else RECONNECT_SECONDS
-        self._monitor.update(unlocked=self._relock_at < inf, door_open=self._inputs.door_open)
+        self._show()
         return max(0.0, min(rest, self._relock_at - time.monotonic())) if self._requests.empty() else 0.0
 
     def finish(self) -> None:
-        self._lock()
+        self._end(Reason.KIOSK_STOPPED if self._stopping else Reason.RELAY)
         self._output.close()
 
     def _ask(self, action: Callable[[], Answer]) -> Answer:
@@ -90,20 +117,65 @@ class LockController(Loop):
 
     def _serve(self, action: Callable[[], Answer], answer: Future[Answer]) -> None:
         if answer.set_running_or_notify_cancel():
-            answer.set_result(action())
+            result = action()
+            self._show()
+            answer.set_result(result)
+
+    def _show(self) -> None:
+        until = self._unlock.until if self._unlock else None
+        unlocked = self._relock_at < inf
+        self._monitor.update(unlocked=unlocked, unlocked_until=until, door_open=self._inputs.door_open)
 
     def _release(self, grant: Decision, objection: Objection) -> Answer:
         if reason := objection():
             self._journal.note(replace(grant.sequel(Kind.RELAY_WITHHELD), reason=reason))
             return Answer(Delivery.FAILED, f"Withheld: {reason}.")
         seconds = self._inputs.settings.door.unlock_seconds
-        self._relock_at = 0.0  # should anything go wrong from here on
-        answer = self._output.grant(seconds, grant.person.card if grant.person else None)
+        if self._unlock:  # a short pulse would lock the door before the next renewal
+            seconds = max(seconds, min(UNLOCK_PULSE_SECONDS, self._unlock.deadline - time.monotonic()))
+        answer = self._pulse(seconds, grant.person.card if grant.person else None)
         if answer.delivery is not Delivery.FAILED:
-            now = time.monotonic()
-            self._relock_at = now + seconds
-            self._inputs.expect(grant.sequel(Kind.DOOR_OPENED), now)
+            self._inputs.expect(grant.sequel(Kind.DOOR_OPENED), time.monotonic())
         self._log(grant, answer)
+        return answer
+
+    def _pulse(self, seconds: float, card: int | None = None) -> Answer:
+        self._relock_at = 0.0  # should anything go wrong from here on
+        answer = self._output.grant(seconds, card)
+        if answer.delivery is not Delivery.FAILED:
+            self._relock_at = time.monotonic() + seconds
+        return answer
+
+    def _begin(self, unlock: Unlock) -> Answer:
+        self._unlock = unlock
+        if reason := unlock.objection():
+            self._end(reason)
+            return Answer(Delivery.FAILED, f"Withheld: {reason}.")
+        answer = self._renew(unlock)
+        if answer.delivery is Delivery.FAILED:
+            self._end(Reason.RELAY)
+        return answer
+
+    def _tend(self, unlock: Unlock) -> None:
+        now = time.monotonic()
+        if reason := unlock.objection() or (Reason.TIME_UP if now >= unlock.deadline else None):
+            self._end(reason)
+        elif Part.RELAY not in self._monitor.health.faults:  # it goes on once the board is back
+            self._inputs.stand_unlocked(now)
+            if now >= self._renew_at:
+                self._renew(unlock)
+
+    def _renew(self, unlock: Unlock) -> Answer:
+        now = time.monotonic()
+        self._renew_at = now + RENEW_SECONDS
+        self._inputs.stand_unlocked(now)
+        return self._pulse(min(UNLOCK_PULSE_SECONDS, unlock.deadline - now))
+
+    def _end(self, reason: Reason, actor: str | None = None) -> Answer:
+        unlock, self._unlock = self._unlock, None
+        answer = self._lock()
+        if unlock:
+            unlock.ended(reason, actor)
         return answer
 
     def _log(self, grant: Decision, answer: Answer) -> None:

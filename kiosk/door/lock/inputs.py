@@ -27,6 +27,12 @@ class Inputs:
         self._opening = opening
         self._free_until = now + self.settings.door.unlock_seconds + GRACE_SECONDS
 
+    def stand_unlocked(self, now: float) -> None:
+        """On purpose, so the door is not forced, and may be propped open."""
+        self._held_at = now + self.settings.door.held_open_seconds
+        if self._free_until < now + GRACE_SECONDS:
+            self._opening, self._free_until = Event(Kind.DOOR_OPENED), now + GRACE_SECONDS
+
     def lost(self) -> None:
         """A button that is found closed after a gap was not just pressed."""
         self._closed, self.triggered = None, False
@@ -49,9 +55,14 @@ class Inputs:
         if is_open and not was_open:
             self._held_at = now + limit
             if was_open is not None:  # of a door found open at the start, nobody can say how it was opened
-                yield self._opening if now <= self._free_until else Event(Kind.DOOR_FORCED)
+                yield self._opening if now <= self._free_until else self._unexpected()
         elif was_open and not is_open:
             yield Event(Kind.DOOR_CLOSED)
         elif is_open and now >= self._held_at:
             self._held_at = inf
             yield Event(Kind.DOOR_HELD_OPEN, detail=f"for over {limit:g} s")
+
+    def _unexpected(self) -> Event:
+        if self.settings.door.exit_handle:
+            return Event(Kind.DOOR_OPENED, Reason.EXIT_HANDLE)
+        return Event(Kind.DOOR_FORCED)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from enrollment.access import doors, orders, unlock_hours
+from enrollment.access import doors, order_queue, unlock_hours
 from enrollment.access.doors import DoorReport
 from enrollment.access.orders import Order, Receipt, Verb
 from enrollment.db import schema
@@ -68,35 +68,35 @@ def test_an_order_is_taken_once_by_its_door_or_else_withdrawn(store):
     lab = store.at("lab")
     doors.report(lab, "kiosk", DoorReport(), "today's")
     unlock = Order(Verb.UNLOCK, "reception", "Open day", datetime(2030, 1, 1, tzinfo=UTC))
-    sent = orders.send(store, "LAB", unlock)
-    assert not orders.take(store, fresh)
-    assert orders.take(lab, fresh) == {sent.id: unlock}
-    assert not orders.take(lab, fresh)
-    assert not orders.withdraw(store, sent)
-    assert not orders.receipt(store, sent)
-    orders.answer(lab, sent.id, Receipt(False, reason=Reason.LOCKDOWN))
-    assert orders.receipt(store, sent) == Receipt(False, reason=Reason.LOCKDOWN)
+    sent = order_queue.send(store, "LAB", unlock)
+    assert not order_queue.take(store, fresh)
+    assert order_queue.take(lab, fresh) == {sent.id: unlock}
+    assert not order_queue.take(lab, fresh)
+    assert not order_queue.withdraw(store, sent)
+    assert not order_queue.receipt(store, sent)
+    order_queue.answer(lab, sent.id, Receipt(False, reason=Reason.LOCKDOWN))
+    assert order_queue.receipt(store, sent) == Receipt(False, reason=Reason.LOCKDOWN)
 
-    assert orders.withdraw(store, orders.send(store, "lab", OPEN))
-    assert not orders.take(lab, fresh)
+    assert order_queue.withdraw(store, order_queue.send(store, "lab", OPEN))
+    assert not order_queue.take(lab, fresh)
 
-    stale = orders.send(store, "lab", OPEN)
-    assert not orders.take(lab, lambda *_: False)
-    assert orders.receipt(store, stale).reason == Reason.TOO_SLOW
+    stale = order_queue.send(store, "lab", OPEN)
+    assert not order_queue.take(lab, lambda *_: False)
+    assert order_queue.receipt(store, stale).reason == Reason.TOO_SLOW
     assert kinds(store, "lab")[1:] == ["order_sent"] + ["order_sent", "order_expired"] * 2
 
 
 def test_an_order_that_was_made_up_or_moved_is_an_alarm_and_no_order(store):
     for name in ("lab", "vault"):
         doors.report(store.at(name), name, DoorReport(), "today's")
-    orders.send(store, "lab", OPEN)
+    order_queue.send(store, "lab", OPEN)
     with store.writing() as tx:
         genuine = tx.db.execute(select(schema.orders)).one()._asdict()
         copies = [genuine | {"id": "again"}, genuine | {"id": "made up", "sealed": b"open"}]
         tx.db.execute(schema.orders.update().values(door="vault"))
         tx.db.execute(schema.orders.insert(), copies)
-    assert not orders.take(store.at("lab"), fresh)
-    assert not orders.take(store.at("vault"), fresh)
+    assert not order_queue.take(store.at("lab"), fresh)
+    assert not order_queue.take(store.at("vault"), fresh)
     assert {(alarm.kind, alarm.door, alarm.times) for alarm in alarms.standing(store)} == {
         ("order_forged", "lab", 2),
         ("order_forged", "vault", 1),
