@@ -53,14 +53,17 @@ def vet(templates: Sequence[Template], owner: str | None, gallery: Gallery, thre
 
 
 def same_placement(one: Hand, other: Hand) -> bool:
-    """One file twice, or a hand that was not lifted. It tells nothing of how the hand varies."""
+    """The hand was not lifted in between, so the second scan tells nothing of how it varies."""
     moved = one.skeleton.frame.to_scan(PALM_ENDS) - other.skeleton.frame.to_scan(PALM_ENDS)
     return one.side == other.side and bool(np.abs(moved).max() < UNMOVED)
 
 
-def repeats(hands: Sequence[Hand]) -> set[int]:
-    pairs = combinations(range(len(hands)), 2)
-    return {later for earlier, later in pairs if same_placement(hands[earlier], hands[later])}
+def copies(templates: Sequence[Template], enrolled: Sequence[Template]) -> list[int]:
+    """Those made from the very pixels of an earlier one, or of one that is enrolled."""
+    stored = [template.to_bytes() for template in (*enrolled, *templates)]
+    return [
+        number for number, it in enumerate(stored[len(enrolled) :]) if it in stored[: len(enrolled) + number]
+    ]
 
 
 def linked(templates: Sequence[Template], others: Sequence[Template]) -> bool:

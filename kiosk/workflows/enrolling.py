@@ -24,7 +24,7 @@ PLACEMENTS = 3  # as in the papers
 MAX_SCANS = 20  # of one hand; each is compared with every other
 RACES = 5  # with other desks, before giving up
 
-REPEATED = "It repeats a placement that is there already. Lift the hand, and lay it down again."
+COPY = "It is a copy of a scan that is there already."
 SINGLE = "Only one placement is enrolled, so this hand will be missed more often. Add more scans."
 WEAK = "This hand is weak: its scans barely match each other. Add more scans, or the other hand, or a PIN."
 
@@ -67,10 +67,8 @@ def review(store: Store, recognizer: Recognizer, enrollee: Enrollee, samples: Se
     if len(samples) > MAX_SCANS:
         return Review((), {}, f"That is over {MAX_SCANS} scans. {PLACEMENTS} are enough.")
     enrolled = [entry.template for entry in recognizer.gallery.entries if entry.owner == enrollee.key]
-    dropped = dict.fromkeys(vetting.repeats([it.hand for it in samples]), REPEATED)
-    if adding:
-        stored = {template.to_bytes() for template in enrolled}
-        dropped |= {n: REPEATED for n, it in enumerate(samples) if it.template.to_bytes() in stored}
+    copies = vetting.copies([it.template for it in samples], enrolled if adding else [])
+    dropped = dict.fromkeys(copies, COPY)
     if not (fresh := [number for number in range(len(samples)) if number not in dropped]):
         return Review((), dropped, "These scans are enrolled already." if dropped else "No scan is usable.")
 
@@ -128,7 +126,7 @@ def enroll(
         side = kept[0].template.side
         if verdict.unlike_enrolled and not confirmed:
             confirm(
-                f"This hand does not match the {side} hand that is enrolled for {enrollee.id!r}. "
+                f"This hand does not match the {side} hand enrolled for {enrollee.name or enrollee.id}. "
                 "Whoever laid it will enter as that person, and the enrolled hand no longer will."
             )
             confirmed = True

@@ -17,11 +17,12 @@ from kiosk.vision.retry import Retry
 from kiosk.workflows import enrolling
 from kiosk.workflows.confirmation import Confirm, Unconfirmed
 from kiosk.workflows.enrollee import Enrollee
-from kiosk.workflows.enrolling import PLACEMENTS, REPEATED, Enrolment, Review
+from kiosk.workflows.enrolling import PLACEMENTS, Enrolment, Review
 
 PLACEMENTS_IF_WEAK = 5
 MAX_SHOTS = 8  # past that, the oldest is forgotten
 
+UNMOVED = "The hand has not moved. Lift it, and lay it down again."
 UNDECIDED = "These scans do not agree yet. Another will decide."
 NOT_RECOGNISED = "Not recognised. Try once more; if it fails again, add more scans of the hand."
 
@@ -119,7 +120,7 @@ class GuidedEnrolment:
         ):
             shot = shot.rejected(advice)
         elif shot.sample and self._repeats(shot.sample):
-            shot = shot.rejected(REPEATED)
+            shot = shot.rejected(UNMOVED)
         earlier = [earlier for earlier in self.shots if earlier.sample]
         if not shot.sample:
             self.shots, self.review = [*earlier, shot], replace(self.review, duplicate_of=None)
@@ -143,7 +144,7 @@ class GuidedEnrolment:
         if shot.sample.hand.side != saved.side:
             return shot.rejected(f"That is the other hand. The trial is of the {saved.side} one.")
         if self._repeats(shot.sample):
-            return shot.rejected(REPEATED)
+            return shot.rejected(UNMOVED)
         found = self.recognizer().recognize(shot.sample.template, saved.person.key if self.by_id else None)
         if isinstance(found, Match) and found.owner == saved.person.key:
             return shot

@@ -18,7 +18,7 @@ from kiosk.recognition.recognizer import Recognizer
 from kiosk.workflows import enrollee, enrolling, weak_hands
 from kiosk.workflows.confirmation import Unconfirmed
 from kiosk.workflows.enrollee import Ended, Purpose
-from kiosk.workflows.guided_enrolment import GuidedEnrolment, Stage
+from kiosk.workflows.guided_enrolment import UNMOVED, GuidedEnrolment, Stage
 from tests.support.harness import ACTOR, hand, sample
 
 NOTICE = "Agreed."
@@ -60,10 +60,10 @@ def make_weak(site, person):
 def test_one_placement_counts_once_and_is_warned_of(site):
     done = enroll(site, new(site), *[sample(1)] * 3)
     assert (done.person.hands, done.warning) == ({"right": 1}, enrolling.SINGLE)
-    assert done.review.dropped == {1: enrolling.REPEATED, 2: enrolling.REPEATED}
+    assert done.review.dropped == {1: enrolling.COPY, 2: enrolling.COPY}
 
     guided = guide(site, new(site, "2"))
-    assert (lay(guided, 2, 0, 0, 0), guided.missing) == (enrolling.REPEATED, 2)
+    assert (lay(guided, 2, 0, 0, 0), guided.missing) == (UNMOVED, 2)
 
 
 def test_a_weak_hand_takes_five_placements_and_is_called_weak(site):
@@ -83,7 +83,7 @@ def test_the_trial_is_a_new_placement_of_the_hand_just_saved(site):
     guided = guide(site, again(site, site.enroll(1)))
     lay(guided, 1, 0, 1, 2, side="left")
     assert "the other hand" in lay(guided, 1, 3)
-    assert (lay(guided, 1, 2, side="left"), guided.stage) == (enrolling.REPEATED, Stage.TRIAL)
+    assert (lay(guided, 1, 2, side="left"), guided.stage) == (UNMOVED, Stage.TRIAL)
     assert (lay(guided, 1, 3, side="left"), guided.stage) == ("", Stage.DONE)
 
 
