@@ -31,5 +31,5 @@ def after(store: Store, cursor: str, limit: int) -> tuple[list[LoggedEvent], str
 
 def _mark(tx: Transaction, id: int) -> str | None:
     """None once retention has removed the event."""
-    signature = tx.db.scalar(select(events.c.signature).where(events.c.id == id))
-    return signature and signature.hex()[:8]
+    signature: bytes | None = tx.db.scalar(select(events.c.signature).where(events.c.id == id))
+    return signature.hex()[:8] if signature else None

@@ -134,7 +134,7 @@ def make(
             plan.unchanged.append(after)
         else:
             plan.changed.append(_change(before, after, permits, tx.now))
-            if answer != RENAME and (before.hands or before.has_pin) and _is_another(before.name, after.name):
+            if answer != RENAME and changes_hands(before, after.name):
                 cause = (
                     f"Line {row.line} calls the ID {before.id!r} {after.name!r}, but its hand or PIN is "
                     f"that of {before.name!r}. If the ID has changed hands, erase its old holder first."
@@ -145,6 +145,11 @@ def make(
         plan.changed += [_change(it, _lapse(it, BY_ABSENCE), permits, tx.now) for it in plan.absent]
     plan.warnings = _warnings(plan, listed, managed, tx.now)
     return plan
+
+
+def changes_hands(holder: Person, name: str) -> bool:
+    """Whether this name would seem to give their ID, and their hand or PIN with it, to somebody else."""
+    return bool(holder.hands or holder.has_pin) and _is_another(holder.name, name)
 
 
 def _after(

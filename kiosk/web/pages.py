@@ -9,7 +9,6 @@ from starlette.responses import HTMLResponse
 
 from enrollment.text import printable
 from kiosk.web import kinds
-from kiosk.web.desk.forms import fingerprint
 from kiosk.workflows.alarms import headline
 
 RAREST = 1e-9
@@ -64,7 +63,6 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= {
-    "fingerprint": fingerprint,
     "moment": moment,
     "counted": counted,
     "sentence": sentence,

@@ -9,6 +9,7 @@ from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.people.actor import Actor
 from enrollment.people.people import Person
+from enrollment.roster.plan import changes_hands
 from kiosk.workflows import person_fields
 from kiosk.workflows.confirmation import Confirm
 from kiosk.workflows.person_fields import PersonFields
@@ -21,6 +22,11 @@ def put(
     before = people.find(store, fields.id or "")
     if before and before.suspended and suspended is False and _suspender(store, before) != actor:
         confirm("Somebody else suspended this person. This lifts their suspension.")
+    if before and fields.name is not None and changes_hands(before, fields.name):
+        confirm(
+            f"The hand or PIN of this ID is that of {before.name!r}, and would now open doors under another "
+            "name. If the ID has changed hands, erase its old holder first."
+        )
     person = before or person_fields.add(store, actor, fields, zone)
     if before or (person.groups and fields.groups == []):  # to `add`, no groups means the usual one
         person = person_fields.edit(store, actor, person.key, replace(fields, id=None), zone, confirm)

@@ -119,6 +119,7 @@ class DeskRequest:
             "desk": self,
             "zone": self.zone,
             "csrf": csrf_token(self.session),
+            "fingerprint": fingerprint,
             "notice": None if _is_poll(self.request) else self.site.stash.take(self.session, Notice),
             "lockdown": lockdown.is_on(self.store),
             "leading_alarms": alarms.standing(self.store, LEADING_ALARMS),

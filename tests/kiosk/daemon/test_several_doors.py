@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from enrollment.access import groups
 from enrollment.biometrics import model
-from enrollment.log import audit
+from enrollment.log import audit, events
 from enrollment.people import people
 from tests.support.harness import ACTOR, Site, hand, until
 from tests.support.postgres import postgres as postgres
@@ -55,4 +55,13 @@ def test_one_roster_through_an_enrolment_a_suspension_and_a_restart(tmp_path, po
         fitted = until(lambda: (it := model.load(front.store)) and len(it.fitted_on) == 2 and it, 120)
         until(lambda: not any(door.children() for door in doors), 120)
         assert model.load(front.store).stamp == fitted.stamp  # the other doors left it at that
+
+        # Erased at one door, and gone from the others' memory and from the model that they share.
+        assert lab.cli("people", "erase", "1", "--yes").exit_code == 0
+        assert outcomes(1, [front, side]) == ["no_match"] * 2
+        refitted = model.load(side.store)
+        assert not refitted or first not in refitted.fitted_on
+        assert {event.person_id for event in front.events("granted") if event.person == first} == {
+            events.pseudonym(first)
+        }
         assert not audit.verify(front.store).problems

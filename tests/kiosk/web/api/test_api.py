@@ -98,6 +98,12 @@ def test_a_program_lifts_its_own_suspension_but_not_a_humans(site, api):
     assert not api.put("/people/3?confirm=true", json={"suspended": False}).json()["suspended"]
 
 
+def test_an_id_is_not_handed_to_another_name_unasked(site, api):
+    site.add_with_pin("6", "482913", name="Ann Lee")
+    assert error(api.put("/people/6", json={"name": "Bob Stone"})) == (409, "unconfirmed")
+    assert api.put("/people/6", json={"name": "Ann Stone"}).json()["name"] == "Ann Stone"
+
+
 def test_pins_visitors_and_groups_decide_at_the_door(site, api):
     assert api.put("/groups/Lab", json={"schedule": None}).status_code == 400  # no door by default
     api.put("/groups/Lab", json={"doors": ["lab"], "schedule": None}).raise_for_status()
