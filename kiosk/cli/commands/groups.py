@@ -6,6 +6,7 @@ import typer
 
 from enrollment import times
 from enrollment.access import groups
+from enrollment.text import printable
 from kiosk.cli import site
 from kiosk.workflows import rules
 
@@ -38,6 +39,8 @@ def set_group(
             old.admin_only if admin_only is None else admin_only,
         )
         groups.save_group(store, site.actor(), new)
+        if warning := rules.unknown_doors(store, new):
+            typer.echo(printable(warning), err=True)
     list_groups(context)
 
 
