@@ -91,7 +91,7 @@ def test_old_buttons_do_not_undo_what_came_later(site, desk, colleague):
 @pytest.mark.parametrize(
     ("kind", "first", "narrower"),
     [
-        ("group", {"where": "listed", "doors": "lab\nyard"}, {"doors": "lab"}),
+        ("group", {"where": "listed", "doors": "lab\nyard"}, {"picked": "lab"}),
         ("schedule", {"hours": "Mon-Sun 08:00-18:00"}, {"hours": "Mon 08:00-18:00"}),
     ],
 )
