@@ -13,7 +13,7 @@ from fastapi import APIRouter
 
 from enrollment.errors import Refused
 from kiosk.daemon import control, remote
-from kiosk.daemon.devices import make_output, make_scanner
+from kiosk.daemon.devices import make_output
 from kiosk.daemon.maintenance import Maintenance
 from kiosk.daemon.notify import WATCHDOG_SECONDS, notify
 from kiosk.daemon.standalone import connect
@@ -46,7 +46,7 @@ class Daemon:
         with ExitStack() as stack:
             stack.enter_context(control.sole_daemon(self._config))
             store = stack.enter_context(connect(settings))
-            self.door = door = Door(settings, store, own_folder(self._config), make_scanner, make_output)
+            self.door = door = Door(settings, store, own_folder(self._config), make_output)
             door.also_run(Maintenance(lambda: door.settings, store, door.monitor))
             self.web = WebServer(door, monitoring_routes(door), *self._routers)
             self._publisher = mqtt.Publisher(door)

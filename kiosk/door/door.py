@@ -1,29 +1,26 @@
 """A running door, as its faces see it. Any thread may call any method."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 
 from drivers.outputs.output import Answer, Output
-from drivers.scanners.scanner import Scanner
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.log.catalogue import Kind
-from kiosk.door.capture.capture import Capture
-from kiosk.door.capture.hand_attempts import HandAttempts
+from kiosk.door.capture import signals
+from kiosk.door.capture.capture import Capture, ScannerStatus
 from kiosk.door.capture.lease import ScannerLease
+from kiosk.door.capture.snapshot import Snapshot
 from kiosk.door.decision import Decision
 from kiosk.door.entrance import Entrance
 from kiosk.door.events import Event
 from kiosk.door.gallery_sync import GallerySync
-from kiosk.door.hand_attempts import HandAttempts as HandJudge
+from kiosk.door.hand_attempts import HandAttempts
 from kiosk.door.health import Health
 from kiosk.door.pin_attempts import PinAttempts
-from kiosk.door.screen import Screen, compose
 from kiosk.recognition.recognizer import Recognizer, too_loose
-from kiosk.settings.sections import RelaySettings, ScannerSettings, Settings
+from kiosk.settings.sections import RelaySettings, Settings
 
 
 class Door:
@@ -32,7 +29,6 @@ class Door:
         settings: Settings,
         store: Store,
         folder: Path,
-        make_scanner: Callable[[ScannerSettings], Scanner],
         make_output: Callable[[RelaySettings], Output],
     ) -> None:
         self.settings = settings
@@ -49,12 +45,10 @@ class Door:
         self.also_run = entrance.also_run
         self._gallery = GallerySync(current, store, entrance.store, monitor)
         self._pins = PinAttempts(current, entrance.store, journal, gate)
-        judge = HandJudge(entrance.store, self._gallery.current, gate, self._pins)
-        self._hands = HandAttempts(current, judge, journal, gate)
-        self._capture = Capture(current, make_scanner, journal, monitor, self._hands)
-        self._shown: tuple[Decision | None, float] = None, -inf
+        hands = HandAttempts(entrance.store, self._gallery.current, gate, self._pins)
+        self._capture = Capture(current, journal, monitor, gate, hands)
         gate.on_decision = self._show
-        entrance.lock.on_trigger = self._capture.ask
+        entrance.lock.on_trigger = self.touch
         entrance.also_run(self._capture, self._gallery)
         self._essential = [entrance.lock, entrance.watch, self._capture, self._gallery]
 
@@ -82,30 +76,36 @@ class Door:
         starting = not all(loop.has_turned.is_set() for loop in self._essential)
         return replace(self.monitor.health, starting=starting)
 
-    def screen(self) -> Screen:
+    def screen(self) -> Snapshot:
         """Cheap enough to ask for many times a second."""
-        return compose(self.health(), self._capture, self._hands, *self._shown)
+        return self._capture.snapshot(self.health())
+
+    def scanner_status(self) -> ScannerStatus:
+        return self._capture.status()
 
     def recognizer(self) -> Recognizer:
         return self._gallery.current()
 
     def touch(self) -> None:
-        self._capture.ask()
+        self._capture.send(signals.Touched())
 
     def submit_id(self, id: str) -> None:
-        self._hands.type_id(id)
+        if self.settings.door.mode != "id+hand":
+            raise Refused("This door does not ask for an ID. Lay your hand on the glass.")
         self._pins.take_proof()
-        self._show(None)
+        self._capture.send(signals.IdTyped(id))
 
     def cancel(self) -> None:
-        self._hands.forget_id()
-        if self._pins.take_proof():
-            self._show(None)
+        self._pins.take_proof()
+        self._capture.send(signals.Cancelled())
 
     def submit_pin(self, id: str, pin: str, since: float | None = None) -> Decision:
         """`since` is when it arrived, in monotonic seconds, if it may have waited."""
-        self._hands.forget_id()
-        return self._pins.submit(id, pin, since)
+        self._capture.send(signals.PinTyped())
+        try:
+            return self._pins.submit(id, pin, since)
+        finally:
+            self._capture.send(signals.PinChecked())
 
     def open_once(self, actor: str, reason: str, since: float | None = None) -> Decision:
         return self._gate.open_once(actor, reason, since)
@@ -118,8 +118,9 @@ class Door:
         self._journal.lock_down(actor)
 
     def lend_scanner(self, holder: str) -> ScannerLease:
-        """The same holder gets the same lease again. Raises `Refused` while another has it."""
+        """The same holder gets the same lease again. Raises `ScannerBusy` while another has it."""
+        self._pins.take_proof()
         return self._capture.lend(holder)
 
-    def _show(self, decision: Decision | None) -> None:
-        self._shown = decision, time.monotonic()
+    def _show(self, decision: Decision) -> None:
+        self._capture.send(signals.Decided(decision))

@@ -42,17 +42,23 @@ def scan_glass(scanner: Scanner) -> Scan | Retry:
     """Raises `DeviceError` only if the scanner itself is at fault."""
     try:
         return scanner.scan()
-    except IncompleteScan:
-        return Retry.because(Problem.INCOMPLETE)
-    except BadImage as error:
-        return Retry(Problem.UNREADABLE, str(error))
+    except (IncompleteScan, BadImage) as error:
+        return unusable(error)
 
 
 def scan_file(file: Path, dpi: float | None) -> Scan | Retry:
     try:
         return read_image(file, dpi)
     except BadImage as error:
-        return Retry(Problem.UNREADABLE, str(error))
+        return unusable(error)
+
+
+def unusable(error: IncompleteScan | BadImage) -> Retry:
+    return (
+        Retry(Problem.UNREADABLE, str(error))
+        if isinstance(error, BadImage)
+        else Retry.because(Problem.INCOMPLETE)
+    )
 
 
 def use_one_thread() -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from enrollment.errors import Refused, StoreError
 from enrollment.people.actor import Actor
+from kiosk.door.capture.guidance import Guidance, Request
 from kiosk.door.door import Door
 from kiosk.recognition.placement import Placement
 from kiosk.workflows.confirmation import Confirm
@@ -70,15 +71,15 @@ class EnrolmentSession:
                 self.lease.give_back()
                 raise Ended
 
-    def _guidance(self) -> str:
+    def _guidance(self) -> Guidance:
         guided = self.guided
         if guided.stage is Stage.DONE:
-            return "You are enrolled. Thank you."
+            return Guidance(Request.ENROLLED)
         if guided.stage is Stage.TRIAL:
-            return "Now a trial. Lift your hand, and lay it down as you would to enter."
+            return Guidance(Request.TRIAL)
         if not guided.shots:
-            return "Lay your hand flat on the glass, with your fingers spread."
-        return f"Lift your hand, and lay it down again. {guided.missing} to go."
+            return Guidance(Request.LAY_HAND)
+        return Guidance(Request.LAY_AGAIN, guided.missing)
 
 
 class OpenEnrolment:

@@ -10,6 +10,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 from PIL import Image
@@ -17,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from drivers.scanners.scanner import NATIVE_DPI, Scan
+from drivers.simulators.flatbed import BUTTONS, Flatbed
 from drivers.simulators.twins import LcusTwin, ModbusTwin
 from enrollment.db.store import create_store, open_store
 from enrollment.log import events
@@ -65,16 +67,17 @@ def toml(value):
 class Site:
     """Use it in a `with`. Keyword arguments are sections of the config file, as `door={"mode": "id+hand"}`.
 
+    `scanner` is "folder", "sane" (pnm) or a model of the simulated flatbed, whose habits go in `flatbed`.
     Generated person 7 is enrolled as "7" from placements 0 and 1, so present them with another.
     """
 
-    def __init__(self, folder, scanner="folder", board="modbus", **sections):
+    def __init__(self, folder, scanner="folder", board="modbus", flatbed=None, **sections):
         self.folder = folder
         self.config = folder / "kiosk.toml"
         self.output = folder / "daemon.log"
         self.drop = folder / "scans"
         self.drop.mkdir(parents=True)
-        self.glass = Glass(folder)
+        self.glass = Flatbed(folder, scanner, **flatbed or {}) if scanner in BUTTONS else Glass(folder)
         self.twin = {"modbus": ModbusTwin, "lcus": LcusTwin}[board](folder / "relay")
         self.env = os.environ | self.glass.env | {"OMP_NUM_THREADS": "1"}
         self.process = None
@@ -82,11 +85,16 @@ class Site:
         self._numbers = itertools.count()
         scanners = {
             "folder": {"driver": "folder", "device": self.drop, "poll_seconds": 0.02},
-            "sane": {"device": "pnm:0", "options": {"filename": self.glass.file}, "presence_seconds": 0.1},
+            "sane": {
+                "device": "pnm:0",
+                "options": {"filename": folder / "glass.ppm"},
+                "trigger": "presence",
+                "presence_seconds": 0.05,
+            },
         }
         self.sections = {
             "site": {"timezone": "UTC"},
-            "scanner": scanners[scanner],
+            "scanner": scanners.get(scanner, {"presence_seconds": 0.05}),
             "relay": {"driver": board, "port": self.twin.port},
             "door": {"unlock_seconds": UNLOCK_SECONDS},
             "web": {"listen": "127.0.0.1:0"},
@@ -162,7 +170,7 @@ class Site:
         """The same daemon on this process's threads, for a test that calls the door as its faces do."""
         from kiosk.daemon.daemon import Daemon
 
-        with Daemon(self.config) as daemon:
+        with patch.dict(os.environ, self.glass.env), Daemon(self.config) as daemon:
             self.wait_until_ready()
             yield daemon.door
 
@@ -227,14 +235,14 @@ class Site:
 
     def place(self, pixels):
         """Lay a 45 dpi picture on the glass, or drop it into the folder."""
-        if self._scanner == "sane":
+        if self._scanner != "folder":
             self.glass.show(pixels)
         else:
             Image.fromarray(pixels).save(self.drop / ".new", "BMP", dpi=(45, 45))
             (self.drop / ".new").rename(self.drop / f"{next(self._numbers):06}.bmp")
 
-    def let_scans_pass(self, count=3):
-        """Under the presence trigger."""
+    def let_scans_pass(self, count=5):
+        """Under the presence trigger. Five are a look at each strip, whatever was under way."""
         enough = self.metrics()["scan_seconds_count"] + count
         until(lambda: self.metrics()["scan_seconds_count"] >= enough)
 

@@ -1,66 +1,82 @@
-"""The scanner on loan for an enrolment. While a lease lasts, no scan reaches the gate."""
+"""The scanner as its borrower holds it, for an enrolment or a test. Meanwhile no scan reaches the gate."""
 
 import queue
-import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
-from drivers.errors import DeviceError
-from enrollment.errors import Refused
+from drivers.errors import DeviceError, ScannerBusy
+from kiosk.door.capture.guidance import Guidance
+from kiosk.door.capture.signals import Borrowed, GivenBack, LeaseInput, Renewed
+from kiosk.door.capture.state import Borrower, CaptureState, Lease
+from kiosk.door.capture.trigger import Trigger
 from kiosk.recognition.placement import Placement
 from kiosk.vision.retry import Problem, Retry
 
-IDLE_SECONDS = 60.0
-WAIT_SECONDS = 20.0  # for a scan to begin, or for a file to be dropped
+WAIT_SECONDS = 20.0  # for a file to be dropped
 STEP_SECONDS = 0.1
 
 
+@dataclass(frozen=True)
 class ScannerLease:
-    def __init__(self, holder: str) -> None:
-        self.holder = holder
-        self.guidance = "Enrolment in progress."  # for the door screen
-        self.advice = ""  # what to correct, after a scan that could not be used
-        self.wanted = threading.Event()
-        self.scanning = False
-        self._delivered: queue.SimpleQueue[Placement | DeviceError] = queue.SimpleQueue()
-        self._ends = time.monotonic() + IDLE_SECONDS
+    """Once it has ended, all but `active` and `give_back` raise `ScannerBusy`."""
+
+    _send: Callable[[LeaseInput], CaptureState]
+    _state: Callable[[], CaptureState]
+    _borrower: Borrower
+
+    @classmethod
+    def take(
+        cls, send: Callable[[LeaseInput], CaptureState], state: Callable[[], CaptureState], holder: str
+    ) -> "ScannerLease":
+        lease = send(Borrowed(Borrower(holder))).lease
+        if not lease or lease.borrower.name != holder:
+            raise ScannerBusy("The scanner is in use for another enrolment. Try again in a minute.")
+        return cls(send, state, lease.borrower)
 
     @property
     def active(self) -> bool:
-        return time.monotonic() < self._ends
+        lease = self._state().lease
+        return lease is not None and lease.borrower is self._borrower
+
+    @property
+    def presses(self) -> int:
+        """Of the scanner's button, since the lease began."""
+        return self._renewed().presses
+
+    @property
+    def pass_seconds(self) -> float:
+        """That the latest scan took."""
+        return self._renewed().pass_seconds
 
     def scan(self) -> Placement:
-        """Scan now, or take the next dropped file. Raises `DeviceError`, or `Refused` after the lease."""
-        self.wanted.set()
+        """Scan the whole glass now, or take the next dropped file. Raises `DeviceError`."""
+        self._renewed(wanted=True)
         give_up = time.monotonic() + WAIT_SECONDS
         try:
-            while self.scanning or time.monotonic() < give_up or not self._delivered.empty():
+            while self._state().trigger is not Trigger.FILE or time.monotonic() < give_up:
+                with suppress(queue.Empty):
+                    result = self._borrower.results.get(timeout=STEP_SECONDS)
+                    if isinstance(result, DeviceError):
+                        raise result
+                    return result
                 self.renew()
-                try:
-                    result = self._delivered.get(timeout=STEP_SECONDS)
-                except queue.Empty:
-                    continue
-                if isinstance(result, DeviceError):
-                    raise result
-                return result
         finally:
-            self.wanted.clear()
+            self._send(Renewed(self._borrower, wanted=False))
         return Placement(None, Retry.because(Problem.NO_HAND))
 
-    def say(self, guidance: str) -> None:
-        self.renew()
-        self.guidance = guidance
+    def say(self, guidance: Guidance) -> None:
+        self._renewed(guidance)
 
     def renew(self) -> None:
-        if not self.active:
-            raise Refused("The scanner has gone back to the door. Start the enrolment again.")
-        self._ends = time.monotonic() + IDLE_SECONDS
+        self._renewed()
 
     def give_back(self) -> None:
-        self._ends = 0.0
+        self._send(GivenBack(self._borrower))
 
-    def deliver(self, result: Placement | DeviceError) -> None:
-        """For the capture loop."""
-        self.wanted.clear()
-        reading = result.reading if isinstance(result, Placement) else None
-        self.advice = reading.message if isinstance(reading, Retry) else ""
-        self._delivered.put(result)
+    def _renewed(self, guidance: Guidance | None = None, *, wanted: bool | None = None) -> Lease:
+        lease = self._send(Renewed(self._borrower, guidance, wanted)).lease
+        if not lease or lease.borrower is not self._borrower:
+            raise ScannerBusy("The scanner has gone back to the door. Start again.")
+        return lease

@@ -1,7 +1,9 @@
-"""One placement, one decision, for a door that keeps scanning its glass."""
+"""One placement, one decision, for a door that watches its glass."""
 
-import logging
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from math import inf
+from typing import Self
 
 from kiosk.matching.identification import same_hand
 from kiosk.matching.template import Template
@@ -10,8 +12,6 @@ from kiosk.vision.retry import Problem
 # Where daylight keeps the glass from ever looking empty, a hand unseen for this long has been lifted.
 LIFTED_SECONDS = 30.0
 
-log = logging.getLogger(__name__)
-
 
 class Phase(Enum):
     UNWATCHED = auto()  # at the start and after an enrolment: a hand found now was not laid for the door
@@ -19,40 +19,33 @@ class Phase(Enum):
     TAKEN = auto()  # the hand on the glass has had its decision
 
 
+@dataclass(frozen=True)
 class PlacementTracker:
-    """Is told of each scan, and says whether it is news. Times are monotonic seconds."""
+    """Each method returns the next tracker, and whether what was seen is news. Times are monotonic."""
 
-    def __init__(self, now: float, phase: Phase = Phase.UNWATCHED) -> None:
-        self.phase = phase
-        self._template: Template | None = None
-        self._owner: str | None = None
-        self._seen_at = now
-        self._told: set[Problem] = set()
+    phase: Phase = Phase.UNWATCHED
+    seen_at: float = inf
+    template: Template | None = None
+    owner: str | None = None
+    told: frozenset[Problem] = frozenset()
 
-    def new_hand(self, template: Template, owner: str | None, now: float) -> bool:
+    def hand(self, template: Template, owner: str | None, now: float) -> tuple[Self, bool]:
         """A different hand is news at once: in a queue, the glass may never be seen empty."""
-        if self.phase is Phase.UNWATCHED:
-            log.info("A hand was already on the glass. It opens nothing until it is lifted and laid again.")
-        elif self.phase is Phase.FREE or not self._is_held(template, owner):
-            self._take(template, owner, now)
-            return True
-        self._take(self._template or template, owner, now)
-        return False
+        news = self.phase is Phase.FREE or (self.phase is Phase.TAKEN and not self._holds(template, owner))
+        kept = template if news else self.template or template
+        # One poor scan in between must not earn a second grant, so an owner is forgotten only on lifting.
+        return replace(self, phase=Phase.TAKEN, seen_at=now, template=kept, owner=owner or self.owner), news
 
-    def _take(self, template: Template, owner: str | None, now: float) -> None:
-        self.phase, self._template, self._seen_at = Phase.TAKEN, template, now
-        self._owner = owner or self._owner  # one poor scan in between must not earn a second grant
-
-    def new_problem(self, problem: Problem, now: float) -> bool:
+    def problem(self, problem: Problem, now: float) -> tuple[Self, bool]:
         """Each problem is news once for a placement, and never while a hand is on its way off."""
-        empty = problem is Problem.NO_HAND
-        if empty or now - self._seen_at > LIFTED_SECONDS:
-            self.phase, self._template, self._owner = Phase.FREE, None, None
-        news = not empty and self.phase is not Phase.TAKEN and problem not in self._told
-        self._told = set() if empty else self._told | {problem}
-        return news
+        if problem is Problem.NO_HAND:
+            return type(self)(Phase.FREE), False
+        after = replace(self, seen_at=min(self.seen_at, now), told=self.told | {problem})
+        if now - self.seen_at > LIFTED_SECONDS:
+            after = type(self)(Phase.FREE, told=after.told)
+        return after, after.phase is not Phase.TAKEN and problem not in self.told
 
-    def _is_held(self, template: Template, owner: str | None) -> bool:
-        if owner and self._owner:
-            return owner == self._owner
-        return self._template is not None and same_hand(template, self._template)
+    def _holds(self, template: Template, owner: str | None) -> bool:
+        if owner and self.owner:
+            return owner == self.owner
+        return self.template is not None and same_hand(template, self.template)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
-from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Form
@@ -13,9 +12,11 @@ from starlette.responses import Response, StreamingResponse
 from kiosk.door.door import Door
 from kiosk.web.context import ThisContext
 from kiosk.web.pages import render
+from kiosk.web.screen.words import words
 
 LOOK_SECONDS = 0.05
 HEARTBEAT_SECONDS = 1.0  # door.js takes a few missed beats for a daemon that is gone
+TOLD = ("state", "name", "attempt", "needs_id", "pin_works")
 
 router = APIRouter(prefix="/door")
 Typed = Annotated[str, Form(min_length=1, max_length=64)]
@@ -57,5 +58,6 @@ async def _showings(door: Door) -> AsyncIterator[str]:
         if (screen := door.screen()) != shown or time.monotonic() >= due:
             shown, due = screen, time.monotonic() + HEARTBEAT_SECONDS
             clock = f"{door.store.now().astimezone(door.settings.site.zone):%H:%M}"
-            yield f"data: {json.dumps(asdict(screen) | {'clock': clock})}\n\n"
+            told = {key: getattr(screen, key) for key in TOLD} | {"message": words(screen), "clock": clock}
+            yield f"data: {json.dumps(told)}\n\n"
         await asyncio.sleep(LOOK_SECONDS)

@@ -9,6 +9,9 @@ const LOOKS = {
   ready: ["hand", "Ready"],
   place_hand: ["hand", "Now your hand"],
   scanning: ["hand", "Hold still"],
+  checking: ["clock", "Checking"],
+  enter_pin: ["keypad", "Now your PIN"],
+  unlocked: ["check", "Unlocked"],
   welcome: ["check", "Welcome"],
   retry: ["again", "Try again"],
   refused: ["cross", "No entry"],
@@ -46,7 +49,7 @@ function draw() {
   write("typed", entry?.asks === "pin" ? "•".repeat(entry.typed.length) : (entry?.typed ?? ""));
   element("keypad").hidden = !entry && !(takesId() && !awaitsHand() && state !== "scanning");
   element("scan").hidden = !canScan();
-  element("use-pin").hidden = !screen.pin_works || forPin || ["welcome", "scanning"].includes(state);
+  element("use-pin").hidden = !screen.pin_works || forPin || state === "welcome";
   element("cancel").hidden = !entry && !awaitsHand();
 }
 

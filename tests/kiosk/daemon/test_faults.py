@@ -23,7 +23,8 @@ def shared(tmp_path_factory):
         show_only(site, "pnm:0")
         site.enroll(1)
         site.add_with_pin("pin")
-        yield site.start()
+        site.start().lift()
+        yield site
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,9 +13,10 @@ from enrollment.errors import Refused, Unavailable
 from enrollment.log import delivery
 from enrollment.people import people, throttle
 from enrollment.privacy import erasure
-from kiosk.door import gate, messages, screen
-from kiosk.door.capture import hand_attempts
+from kiosk.door import gate, messages
+from kiosk.door.capture import looks, snapshot, step
 from kiosk.matching.template import PIPELINE_VERSION
+from kiosk.web.screen.words import words
 from tests.support.harness import ACTOR, UNLOCK_SECONDS, hand, sample, until
 
 HOUR = timedelta(hours=1)
@@ -39,19 +41,20 @@ def test_log_relay_and_screen_agree_for_every_outcome(site, door):
         (lambda: door.submit_pin("1", "654321"), "wrong_pin", "refused"),
     ]
     for action, kind, state_shown in attempts:
+        until(lambda: not door.health().unlocked)  # or the screen would say that first
         pulses = len(site.twin.pulses)
         outcome = site.outcome_of(action)
         on_screen, granted = shown(door, outcome), kind == "granted"
         assert (outcome.kind, on_screen.state) == (kind, state_shown)
         assert outcome.explanation
         assert on_screen.name == ("Ada" if granted else "")
-        assert not any(character.isdigit() for character in on_screen.message)
+        assert not any(character.isdigit() for character in words(on_screen))
         assert [pulse.timer for pulse in site.twin.pulses[pulses:]] == [UNLOCK_SECONDS] * granted
         assert site.attempt(outcome) == [kind, *["relay_confirmed"] * granted]
 
 
 def test_an_outcome_fades(site, door, monkeypatch):
-    monkeypatch.setattr(screen, "OUTCOME_SECONDS", 0.1)
+    monkeypatch.setattr(snapshot, "OUTCOME_SECONDS", 0.1)
     door.submit_pin("nobody", "482913")
     until(lambda: door.screen().state == "ready")
 
@@ -83,7 +86,7 @@ def test_a_grant_that_took_too_long_opens_nothing(site, door, monkeypatch):
 def test_a_bug_in_one_scan_is_an_answered_attempt_and_the_door_goes_on(site, door, monkeypatch):
     site.enroll(1)
     with monkeypatch.context() as patch:
-        patch.setattr(hand_attempts, "examine", lambda _: 1 / 0)
+        patch.setattr(looks, "find_hand", lambda _: 1 / 0)
         assert site.present(hand(1, 5)).kind == "out_of_service"
     assert site.present(hand(1, 5)).kind == "granted"
 
@@ -155,7 +158,7 @@ def test_with_the_clock_at_1970_an_expired_visitor_stays_out(site, door):
     site.add_with_pin("regular")
     door.store.now = lambda: datetime(1970, 1, 1, tzinfo=UTC)
     assert door.submit_pin("visitor", "482913").reason == "clock wrong"
-    assert "clock is wrong" in door.screen().message
+    assert "clock is wrong" in words(door.screen())
     assert door.submit_pin("regular", "482913").opened
     until(lambda: "never set" in door.health().warnings.get("clock", ""))
     door.store.now = site.store.now
@@ -169,7 +172,7 @@ def test_a_hand_that_matches_two_people_admits_neither(site, door):
     second = hands.enroll(site.store, ACTOR, "twin", "right", scans, consent="Agreed.")
     outcome = site.present(hand(1, 5))
     assert (outcome.kind, {outcome.person, outcome.other}) == ("ambiguous", {first.key, second.key})
-    assert shown(door, outcome).message == messages.NOT_RECOGNISED
+    assert words(shown(door, outcome)) == messages.NOT_RECOGNISED
     assert site.twin.pulses == []
 
 
@@ -193,9 +196,9 @@ def test_id_and_hand_compares_with_that_person_alone(site):
         screens = []
         for id in ("2", "nobody"):
             door.submit_id(id)
-            prompt = door.screen()
+            prompt = replace(door.screen(), held_id="")
             outcome = site.present(hand(1, 5))
-            screens.append((prompt, outcome.kind, shown(door, outcome).message))
+            screens.append((prompt, outcome.kind, words(shown(door, outcome))))
         assert screens[0] == screens[1]
         assert (screens[0][0].state, screens[0][1]) == ("place_hand", "no_match")
         assert site.twin.pulses == []
@@ -218,8 +221,8 @@ def test_a_typed_id_lapses_or_is_cancelled(site, monkeypatch):
     with site.in_process() as door:
         door.submit_id("1")
         door.cancel()
-        assert door.screen().message == "Type your ID."
-        monkeypatch.setattr(hand_attempts, "CLAIM_SECONDS", 0)
+        assert words(door.screen()) == "Type your ID."
+        monkeypatch.setattr(step, "CLAIM_SECONDS", 0)
         door.submit_id("1")
         assert site.present(hand(1, 5)).reason == "no ID typed"
 
@@ -264,15 +267,15 @@ def test_odd_typing_is_only_a_wrong_pin(site, door, typed):
 
 
 def test_unmatched_hands_pause_the_scanner_but_not_the_keypad(site, door, monkeypatch):
-    assert max(hand_attempts.PAUSES) <= 10
-    monkeypatch.setattr(hand_attempts, "PAUSES", (0, 2))
-    monkeypatch.setattr(screen, "OUTCOME_SECONDS", 0)
+    assert max(step.PAUSES) <= 10
+    monkeypatch.setattr(step, "PAUSES", (0, 2))
+    monkeypatch.setattr(snapshot, "OUTCOME_SECONDS", 0)
     site.enroll(1)
     site.add_with_pin("1")
     for _ in range(3):
         site.present(hand(1, 5, fingers_together=True))
     site.present(hand(3, 5))
-    assert door.screen().state in ("ready", "scanning")
+    assert door.screen().state in ("ready", "scanning", "checking")
     last = site.present(hand(3, 5))
     until(lambda: door.screen().state == "wait")
     assert site.outcome_of(lambda: door.submit_pin("1", "482913")).kind == "granted"

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError, ScannerBusy
 from drivers.scanners.folder import FolderScanner
-from enrollment.errors import Refused
-from kiosk.door.capture import lease
+from kiosk.door.capture import lease, step
+from kiosk.door.capture.guidance import Guidance, Request
 from tests.support.harness import hand, until
 
 
@@ -15,18 +15,18 @@ def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
     site.enroll(1)
     site.add_with_pin("1")
     lent = door.lend_scanner("desk")
-    lent.say("Lay your hand.")
-    assert (door.screen().state, door.screen().message) == ("enrolling", "Lay your hand.")
-    assert door.lend_scanner("desk") is lent
-    with pytest.raises(Refused, match="another enrolment"):
+    lent.say(Guidance(Request.LAY_HAND))
+    assert (door.screen().state, door.screen().guidance.code) == ("enrolling", "lay_hand")
+    assert door.lend_scanner("desk") == lent
+    with pytest.raises(ScannerBusy, match="another enrolment"):
         door.lend_scanner("other desk")
 
     door.touch()
     site.place(hand(1, 5))
     assert door.recognizer().recognize(lent.scan().reading.template).owner
     site.place(hand(2, 0, fingers_together=True))
-    advice = lent.scan().reading.message
-    until(lambda: door.screen().message == advice)
+    advice = lent.scan().reading.problem
+    until(lambda: door.screen().advice == advice)
     site.place(hand(2, 0))
     site.enroll_samples("2", [lent.scan().reading])
     assert (site.outcomes(), site.twin.pulses) == ([], [])
@@ -37,25 +37,25 @@ def test_no_scan_opens_the_door_meanwhile_and_pins_still_do(site, door):
 
 
 def test_idleness_gives_it_back(site, door, monkeypatch):
-    monkeypatch.setattr(lease, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(step, "LEASE_SECONDS", 0.5)
     site.enroll(1)
     lent = door.lend_scanner("desk")
     until(lambda: door.screen().state == "ready")
-    with pytest.raises(Refused, match="gone back"):
+    with pytest.raises(ScannerBusy, match="gone back"):
         lent.scan()
     assert site.present(hand(1, 5)).kind == "granted"
 
 
 def test_a_scan_under_way_when_the_desk_takes_over_opens_nothing(site, door, monkeypatch):
     site.enroll(1)
-    scan, lent = FolderScanner.scan, threading.Event()
+    scan, lent = FolderScanner.sweep, threading.Event()
 
-    def overtaken(scanner):
+    def overtaken(scanner, top):
         door.lend_scanner("desk")
         lent.set()
         return scan(scanner)
 
-    monkeypatch.setattr(FolderScanner, "scan", overtaken)
+    monkeypatch.setattr(FolderScanner, "sweep", overtaken)
     site.place(hand(1, 5))
     until(lambda: lent.is_set() and door.screen().state == "enrolling")
     assert (site.outcomes(), site.twin.pulses) == ([], [])

@@ -18,13 +18,14 @@ ANN, ANN_MOVED, BOB, STRANGER, STRANGER_MOVED = (
 
 
 def news(*scans, phase=Phase.FREE, seconds_apart=1.0):
-    glass, answers = PlacementTracker(0, phase), []
+    tracker, answers = PlacementTracker(phase), []
     for number, scan in enumerate(scans):
         now = number * seconds_apart
         if isinstance(scan, Problem):
-            answers.append(glass.new_problem(scan, now))
+            tracker, is_news = tracker.problem(scan, now)
         else:
-            answers.append(glass.new_hand(sample(*scan[:2]).template, scan[2], now))
+            tracker, is_news = tracker.hand(sample(*scan[:2]).template, scan[2], now)
+        answers.append(is_news)
     return [number for number, is_news in enumerate(answers) if is_news]
 
 
