@@ -57,7 +57,7 @@ def out_of_service(site, part):
 @pytest.mark.parametrize("fault", [faults.relay_unplugged, faults.relay_silent, faults.relay_garbled])
 def test_without_the_relay_nothing_is_granted_or_saved_for_later(site, fault):
     with fault(site):
-        assert "doctor" in out_of_service(site, "relay")
+        assert "Check" in out_of_service(site, "relay")
         outcome = site.present(hand(1, 5))
         assert (outcome.kind, outcome.person_id) == ("out_of_service", "1")
         assert site.cli("open", "--reason", "Test").exit_code == 1
