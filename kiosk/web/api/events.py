@@ -8,6 +8,7 @@ from pydantic import Field
 
 from enrollment.log import feed
 from enrollment.log.catalogue import KINDS
+from enrollment.log.changes import Change
 from kiosk.web.api.call import PAGE, Answer, Limit, ThisCall
 
 router = APIRouter(tags=["events"])
@@ -27,6 +28,7 @@ class Event(Answer):
     actor: str | None = Field(description="A login, `cli:USER` or `token:NAME`.")
     person_id: str | None = Field(description="Their ID as it is today; a pseudonym once they are erased.")
     person_name: str | None
+    change: Change | None = Field(description="Old and new values, where it changed who may enter.")
 
 
 class Events(Answer):

@@ -31,6 +31,7 @@ class GroupForm(Fields):
     picked: tuple[str, ...] = ()  # of the known doors
     doors: str = ""  # any others
     schedule: str = ""
+    admin_only: bool = False
 
 
 class ScheduleForm(Fields):
@@ -77,7 +78,7 @@ def save_group(desk: AnyStaff, form: Posted[GroupForm], edit: str = "") -> Respo
     listed = form.picked + rules.door_names(store, form.doors.splitlines())
     if (everywhere := form.where == "everywhere") and listed:
         raise Refused("Choose “Only these doors”, or pick no door.")
-    group = Group(edit or form.name, None if everywhere else listed, form.schedule or None)
+    group = Group(edit or form.name, None if everywhere else listed, form.schedule or None, form.admin_only)
     groups.save_group(store, desk.actor, group)
     warning = rules.unknown_doors(store, group)
     words = f"The group {group.name} is saved, with {group.where}. {warning}"

@@ -10,7 +10,7 @@ from enrollment.errors import Refused
 from enrollment.people import staff
 from kiosk.web.context import ThisContext, WebContext
 from kiosk.web.desk.forms import Asked, Fields, Posted
-from kiosk.web.desk.request import COOKIE, HOME, AnyStaff, Notice, came_from, desk_page, refusals_on
+from kiosk.web.desk.request import COOKIE, HOME, Notice, OwnAccount, came_from, desk_page, refusals_on
 from kiosk.web.pages import render
 
 NOTES = {
@@ -82,7 +82,7 @@ def log_in(request: Request, site: ThisContext, form: Posted[LoginForm]) -> Resp
 
 
 @router.post("/logout")
-def log_out(desk: AnyStaff) -> Response:
+def log_out(desk: OwnAccount) -> Response:
     if unfinished := desk.site.enrolment.of(desk.session):
         desk.site.enrolment.end(unfinished)
     staff.log_out(desk.store, desk.session)
@@ -92,13 +92,13 @@ def log_out(desk: AnyStaff) -> Response:
 
 
 @router.get("/password")
-def password_page(desk: AnyStaff) -> Response:
+def password_page(desk: OwnAccount) -> Response:
     return desk.page("password.html", shortest=staff.MIN_PASSWORD_LENGTH)
 
 
 @router.post("/password")
 @refusals_on(password_page)
-def change_password(desk: AnyStaff, form: Posted[PasswordChange]) -> Response:
+def change_password(desk: OwnAccount, form: Posted[PasswordChange]) -> Response:
     new = form.agreed()
     with ONE_AT_A_TIME:
         staff.log_in(desk.store, desk.staff.login, form.password)

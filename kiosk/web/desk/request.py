@@ -25,7 +25,7 @@ from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.log import alarms
 from enrollment.people import staff
-from enrollment.people.actor import Actor
+from enrollment.people.actor import Actor, Role
 from enrollment.people.staff import Staff
 from kiosk.door.door import Door
 from kiosk.web.context import ThisContext, WebContext
@@ -71,6 +71,10 @@ class DeskRequest:
     @property
     def actor(self) -> Actor:
         return Actor(self.staff.login, self.staff.role)
+
+    @property
+    def is_read_only(self) -> bool:
+        return not self.actor.has(Role.STAFF)
 
     @property
     def zone(self) -> tzinfo:
@@ -171,7 +175,16 @@ def _is_poll(request: Request) -> bool:
     return "x-poll" in request.headers
 
 
-AnyStaff = Annotated[DeskRequest, Depends(_visit)]
+OwnAccount = Annotated[DeskRequest, Depends(_visit)]  # for what even a viewer may post
+
+
+async def _any_staff(desk: OwnAccount) -> DeskRequest:
+    if desk.request.method == "POST" and desk.is_read_only:
+        raise HTTPException(403, "Your account can look, but not change anything.")
+    return desk
+
+
+AnyStaff = Annotated[DeskRequest, Depends(_any_staff)]
 
 
 async def _admin(desk: AnyStaff) -> DeskRequest:
