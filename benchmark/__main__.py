@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmark import api, decisions, pages, rival, service, sites
+from benchmark import api, decisions, offline, pages, rival, service, sites
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
@@ -63,6 +63,7 @@ def main() -> int:
             f"Search among {large.people:,} people",
             decisions.shortlist_loss(large, sizes.searches, options.hands),
         )
+        rows += _table(f"Offline at {large.people:,} people", offline.offline_rows(large))
         rows += _table("Light commands", service.light_commands(usual))
         with service.running(small) as few, service.running(large) as many:
             events = EVENTS_EACH * large.people

@@ -5,15 +5,16 @@ memory, and reach that file only as one sealed image.
 """
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import QueuePool, create_engine
 
 from enrollment.crypto import keys
 from enrollment.crypto.files import private_folder
 from enrollment.db import schema, sqlite
-from enrollment.db.database import BEGIN_READING, BEGIN_WRITING, Database
+from enrollment.db.database import BEGIN_READING, BEGIN_WRITING, Database, plain_errors
 from enrollment.errors import Damaged
 
 ON_DISK = (schema.scans, schema.model, schema.failures)
@@ -53,13 +54,15 @@ class CopyFile:
     def load(self) -> None:
         """Raises `Damaged` if the file was altered, or is of another door, site or release."""
         image = self.get(IMAGE)
-        with self.database.engine.connect() as db:
-            _driver(db).deserialize(image)
+        with self._connection() as connection:
+            connection.deserialize(image)
 
     def save(self) -> None:
-        with self.database.engine.connect() as db:
-            image = _driver(db).serialize()
+        with self._connection() as connection:
+            image = connection.serialize()
         self.put(IMAGE, image)
+        with self._connection() as connection:  # the write-ahead log still holds what was deleted
+            connection.execute("PRAGMA disk.wal_checkpoint(TRUNCATE)")
 
     def get(self, name: str) -> bytes:
         with self.database.transaction(BEGIN_READING) as db:
@@ -79,17 +82,26 @@ class CopyFile:
 
     def delete(self) -> None:
         self.close()
-        for file in (self._path, Path(f"{self._path}-journal")):
-            file.unlink(missing_ok=True)
+        delete(self._path)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with plain_errors(), self.database.engine.connect() as db:
+            assert isinstance(db.connection.driver_connection, sqlite3.Connection)
+            yield db.connection.driver_connection
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect("file::memory:", isolation_level=None, check_same_thread=False, uri=True)
         connection.execute("ATTACH ? AS disk", [f"{self._path.absolute().as_uri()}?mode=rw"])
-        connection.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;")
+        connection.executescript("""
+            PRAGMA disk.journal_mode = WAL;
+            PRAGMA disk.synchronous = FULL;
+            PRAGMA secure_delete = ON;
+            PRAGMA temp_store = MEMORY;
+        """)
         return connection
 
 
-def _driver(db: Connection) -> sqlite3.Connection:
-    connection = db.connection.driver_connection
-    assert isinstance(connection, sqlite3.Connection)
-    return connection
+def delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from drivers.outputs.output import Delivery, Output
 from enrollment.access.orders import Order, Receipt, Verb
 from enrollment.db.store import Store
+from enrollment.offline import copy_file
 from enrollment.offline.copy import Copy
 from enrollment.offline.spool import Spool
 from kiosk.door.gate import Gate
@@ -97,5 +98,5 @@ def _copy(file: Path, shared: Store, hours: float) -> Copy | None:
     if hours:
         return Copy(file, shared, hours)
     with suppress(OSError):
-        file.unlink()  # from when the door had one. No erasure would reach it any more
+        copy_file.delete(file)  # from when the door had one. No erasure would reach it any more
     return None

@@ -56,7 +56,7 @@ class GallerySync(Loop):
         recognizer, settings = self.latest, self._settings().matching
         if recognizer.revision < 0 or recognizer.settings != settings:
             return recognizer.refreshed(source, settings)
-        return recognizer if self._is_behind_us(source) else recognizer.caught_up(source)
+        return recognizer.caught_up(source) if self._may_have_news(source) else recognizer
 
     def _refresh(self) -> None:
         self._store.polled.wait()  # or a door that starts offline would not know to load its copy
@@ -64,7 +64,7 @@ class GallerySync(Loop):
         if source is self._shared and self.latest.revision < 0:
             with suppress(Unavailable):  # loading then rebuilds them in memory
                 rebuild_outdated(source)
-        if not self._is_behind_us(source):
+        if self._may_have_news(source) or self.latest.settings != self._settings().matching:
             self.latest = self.latest.refreshed(source, self._settings().matching)
         loose = too_loose(self.latest.thresholds)
         self._monitor.warn("threshold", loose and f"{loose} The door keeps to the stranger bound.")
@@ -72,6 +72,6 @@ class GallerySync(Loop):
         if source is self._shared:
             self._refitter.tend(self.latest)
 
-    def _is_behind_us(self, source: Store) -> bool:
+    def _may_have_news(self, source: Store) -> bool:
         """The copy may have missed the last change that we saw, which must not be undone."""
-        return source is not self._shared and hands.revision(source) < self.latest.revision
+        return source is self._shared or hands.revision(source) > self.latest.revision

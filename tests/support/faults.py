@@ -55,7 +55,7 @@ def half_a_scan(site):
 def scanner_crashed(site):
     for child in site.children():
         with suppress(OSError):
-            if b"sane_child" in Path(f"/proc/{child}/cmdline").read_bytes():
+            if b"sane.child" in Path(f"/proc/{child}/cmdline").read_bytes():
                 os.kill(child, signal.SIGKILL)
     yield
 
@@ -65,6 +65,26 @@ def database_locked(site):
     with closing(sqlite3.connect(site.settings.store.sqlite_file, 30, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield
+
+
+def behind_a_link(site):
+    """Have the daemon reach its SQLite file through a link, which `database_unreachable` can cut."""
+    (site.folder / "nowhere" / "kiosk.db").mkdir(0o700, parents=True)
+    (site.folder / "line").symlink_to(site.folder)
+    site.configure(store={"url": "sqlite:///line/kiosk.db"})
+
+
+@contextmanager
+def database_unreachable(site):
+    """For the daemon alone, as when its cable is cut."""
+
+    def lead_to(folder):
+        (site.folder / "new line").symlink_to(folder)
+        (site.folder / "new line").replace(site.folder / "line")
+
+    lead_to(site.folder / "nowhere")
+    yield
+    lead_to(site.folder)
 
 
 @contextmanager

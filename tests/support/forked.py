@@ -6,12 +6,17 @@ import sys
 from contextlib import contextmanager
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["kiosk.cli.main", "kiosk.cli.enroller", "kiosk.daemon.daemon"])
+CONTEXT.set_forkserver_preload(
+    ["kiosk.cli.main", "kiosk.cli.commands.door", "kiosk.cli.enroller", "kiosk.daemon.daemon"]
+)
 
 
 @contextmanager
 def forked(site, *arguments):
-    """The process is killed at the end of the block, if it still runs."""
+    """The process is killed at the end of the block, if it still runs.
+
+    Call it from one thread only: starting one process polls all the others, and may steal an exit code.
+    """
     process = CONTEXT.Process(target=_command, args=(site.output, ["--config", site.config, *arguments]))
     process.start()
     try:

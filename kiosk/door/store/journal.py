@@ -58,6 +58,9 @@ class Journal(Loop):
 
     def turn(self) -> float:
         """One batch at most, so that no backlog starves the watchdog."""
+        if self._store.offline:  # until the watch hears from the database
+            self._monitor.report(Part.LOG, None)
+            return RETRY_SECONDS
         if not self._store.events_wait:
             return RETRY_SECONDS
         try:

@@ -43,10 +43,19 @@ def roster_changed(site):
     erasure.erase(site.store, ACTOR, key)
 
 
+@contextmanager
+def outage(site):
+    until(lambda: site.health()["has_copy"])
+    with faults.database_unreachable(site):
+        yield
+        until(lambda: site.health()["offline"])
+    until(lambda: not site.health()["offline"])
+
+
 QUICK_FAULTS = [
     *(faults.relay_unplugged, faults.relay_silent, faults.relay_garbled),
     *(faults.scanner_crashed, faults.half_a_scan, faults.disk_full, faults.clock_jumped),
-    *(reloaded, roster_changed),
+    *(reloaded, roster_changed, outage),
 ]
 ALL_FAULTS = [*QUICK_FAULTS, faults.scanner_hung, faults.database_locked]
 
@@ -56,6 +65,8 @@ def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
     with Site(folder, "sane", relay={"trigger_input": BUTTON}) as site:
         site.configure(scanner={"trigger": "input", "deadline_seconds": 3})
         pictures = prepare(site)
+        faults.behind_a_link(site)
+        site.configure(store={"offline_hours": 1})
         site.start()
         for number in range(1, placements + 1):
             picture, owner, expected = chance.choice(pictures)
@@ -65,9 +76,8 @@ def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
             fault = None if number % fault_every else next(injected)
             outcome = attempt(site, fault)
             outcomes[outcome.kind] += 1
-            assert outcome.kind == expected or (fault and outcome.kind in ("retry", "out_of_service")), (
-                outcome
-            )
+            excused = ("retry", "out_of_service") if fault not in (None, outage) else ()
+            assert outcome.kind in (expected, *excused), outcome
             assert outcome.kind != "granted" or outcome.person_id == owner, outcome
             if number in (int(WARM_UP * placements), placements):
                 sizes.append(size(site))
@@ -76,11 +86,13 @@ def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
         assert site.stop() == 0
         assert len(site.outcomes()) == placements
         check_pulses(site)
-        assert not audit.verify(site.store).problems
+        verdict = audit.verify(site.store)
+        assert (verdict.problems, verdict.gaps) == ([], 0)
         assert all(sizes[1][name] <= sizes[0][name] + more for name, more in ALLOWED_GROWTH.items()), sizes
         return {
             "outcomes": dict(outcomes),
             "faults": placements // fault_every,
+            "outages": len(site.events("back_online")),
             "pulses": len(site.twin.pulses),
             "after warm-up": sizes[0],
             "at the end": sizes[1],

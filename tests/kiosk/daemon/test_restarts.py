@@ -4,7 +4,6 @@ import os
 import random
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 from PIL import Image
 
@@ -12,32 +11,37 @@ from enrollment.biometrics import model
 from enrollment.log import audit
 from enrollment.people import people
 from kiosk.recognition.recognizer import Recognizer
+from kiosk.recognition.refit import refit
 from tests.support import faults
 from tests.support.forked import forked
 from tests.support.harness import Site, hand, until
 
 
 def test_fifty_starts_stops_and_reconnects_send_no_unlock(tmp_path):
+    """With a member's scan lying in the folder at every start."""
     with Site(tmp_path / "lcus", board="lcus") as one, Site(tmp_path / "modbus") as other:
-        with ThreadPoolExecutor() as pool:  # side by side, since it is mostly waiting
-            list(pool.map(restart_25_times, [one, other]))
+        for site in (one, other):
+            site.enroll(1)
+            refit(site.store)  # or each slow start would bring a refit, and slow the next
+            site.place(hand(1, 5))
+        for turn in range(25):
+            how = (signal.SIGTERM, signal.SIGINT, signal.SIGKILL)[turn % 3]
+            with forked(one, "run") as first, forked(other, "run") as second:
+                replug_then_signal(one, first, how)
+                replug_then_signal(other, second, how)
+                for daemon in (first, second):
+                    daemon.join(90)
+                    assert daemon.exitcode == (-how if how == signal.SIGKILL else 0)
         assert [(site.twin.pulses, site.outcomes()) for site in (one, other)] == [([], [])] * 2
 
 
-def restart_25_times(site):
-    """With a member's scan lying in the folder at every start."""
-    site.enroll(1)
-    site.place(hand(1, 5))
-    for turn in range(25):
-        with forked(site, "run") as daemon:
-            site.wait_until_ready()
-            with faults.relay_unplugged(site):
-                heard = len(site.twin.frames)
-            until(lambda heard=heard: len(site.twin.frames) > heard)
-            assert site.twin.frames[heard] == site.twin.frames[0]  # lock comes first
-            os.kill(daemon.pid, (signal.SIGTERM, signal.SIGINT, signal.SIGKILL)[turn % 3])
-            daemon.join(30)
-            assert daemon.exitcode == (0, 0, -signal.SIGKILL)[turn % 3]
+def replug_then_signal(site, daemon, how):
+    site.wait_until_ready()
+    with faults.relay_unplugged(site):
+        heard = len(site.twin.frames)
+    until(lambda: len(site.twin.frames) > heard)
+    assert site.twin.frames[heard] == site.twin.frames[0]  # lock comes first
+    os.kill(daemon.pid, how)
 
 
 def test_killing_enrolment_and_refitting_loses_nothing_that_was_confirmed(tmp_path):
