@@ -1,7 +1,7 @@
 """Long work in short turns, so that a door never waits long for the write lock."""
 
-import time
 from collections.abc import Collection, Iterable, Iterator
+from time import monotonic, sleep
 from typing import Any, TypeVar
 
 BATCH = 500  # rows a query: a few megabytes, and well within what one statement may name
@@ -14,11 +14,11 @@ T = TypeVar("T")
 
 def in_turns(items: Iterable[T]) -> Iterator[T]:
     """For a loop that writes one transaction for each item."""
-    began = time.monotonic()
+    began = monotonic()
     for item in items:
-        if time.monotonic() - began > TURN_SECONDS:
-            time.sleep(PAUSE_SECONDS)
-            began = time.monotonic()
+        if monotonic() - began > TURN_SECONDS:
+            sleep(PAUSE_SECONDS)
+            began = monotonic()
         yield item
 
 

@@ -25,6 +25,7 @@ SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)"
 MANGLED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+|\d+[.,]00?|\d{1,3}(,\d{3})+", re.IGNORECASE)
 EXPONENT = re.compile(r"\d\.\d+E\+\d\d?", re.IGNORECASE)
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count)\b.*", re.IGNORECASE)
+CLOSING_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)  # in the last row, it is nobody
 ONE_WORD = re.compile(r"\w[\w.@/-]*")
 
 Record = Mapping[Field, list[str]]  # the cells that are not empty
@@ -50,6 +51,8 @@ def read(
 ) -> RosterFile:
     """`groups` are the site's, by their folded names."""
     records = {line: _record(line, cells, columns) for line, cells in table.rows}
+    if records and CLOSING_TOTAL.fullmatch(records[max(records)].get(Field.ID, [""])[0]):
+        records.popitem()
     dates = {date for record in records.values() for field in DATES for date in record.get(field, ())}
     order = terms.get((Topic.DATE_ORDER, "")) or times.evident_order(dates)
     reader = _Reader(terms, groups, zone, order)

@@ -63,7 +63,9 @@ def write(store: Store, actor: str, plan: Plan, learnt: Terms) -> None:
 def _update(db: Connection, staged: Table) -> None:
     table = schema.people
     update = table.update().where(table.c.key == staged.c.key)
-    db.execute(update.where(table.c.card != staged.c.card).values(card=None))  # two may be swapping cards
+    # A card that passes to someone else is let go first, or it would have two holders for a moment.
+    taken = (table.c.card == staged.c.card) & (table.c.key != staged.c.key)
+    db.execute(table.update().where(taken).values(card=None))
     stamps = {name: func.coalesce(staged.c[name], table.c[name]) for name in ("until_set", "lapsed_at")}
     db.execute(update.values({name: staged.c[name] for name in WRITTEN[1:]} | stamps))
 

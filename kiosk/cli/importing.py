@@ -123,6 +123,7 @@ def _ask(question: Question) -> tuple[Topic, str, str]:
 
 
 def _stop(review: Review) -> NoReturn:
+    typer.echo(printable(f"Nothing was imported. {review.problem}".strip()), err=True)
     for question in review.questions[:QUESTIONS_SHOWN]:
         term, choices = question.term, "|".join(question.choices)
         id = shlex.quote(term)
@@ -131,7 +132,7 @@ def _stop(review: Review) -> NoReturn:
             Topic.DATE_ORDER: f"--date-order {choices}",
         }.get(question.topic, f"--{question.topic} {shlex.quote(f'{term}={choices}')}")
         typer.echo(printable(f"{question.cause} Add {option}."), err=True)
-    site.fail(review.problem or "Nothing was imported.")
+    raise typer.Exit(site.REFUSED)
 
 
 def _show(review: Review, plan: Plan) -> None:

@@ -59,7 +59,7 @@ def workbook(*sheets):
 @pytest.mark.parametrize(
     "content",
     [
-        "ID,Name,Valid until\n007,Zoë Ünal,2030-12-31\n12,Pat Neil,2030-02-01",
+        "ID,Name,Valid until\n007,Zoë Ünal,2030-12-31\n12,Pat Neil,2030-02-01\nTotal,2",
         "\ufeffsep=;\r\nStaff, 2030\r\n\r\n"
         "Employee No.;FULL NAME;End date\r\n007;Zoë Ünal;31.12.2030\r\n;;\r\n"
         "12;Pat Neil;1.2.2030\r\n",
@@ -109,7 +109,7 @@ def test_files_as_people_save_them(stated, content):
         ('ID,Name\n1,"Ada\n2,Bob\n', "quotation mark"),
         ("ID,Name\n1.23E+11,Ada", "spreadsheet has changed"),
         ("ID,Name\n1,#REF!", "spreadsheet has changed"),
-        ("ID,Name\n1,Ada\nTotal,1", "looks like a total"),
+        ("ID,Name\n1,Ada\nTotal,1\n2,Bob", "looks like a total"),
         ("ID,Name\n1,Ada\nPrinted on Monday", "or a remark"),
         ("ID,Status\n1,maybe", "status 'maybe' is unknown"),
         ("ID,Gender,Last day\n1,F,2030-01-31", "'Last day' may hold an end date"),
