@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmark import api, decisions, offline, pages, rival, service, sites
+from benchmark import api, decisions, imports, offline, pages, rival, service, sites
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
@@ -72,6 +72,8 @@ def main() -> int:
             rows += _table(
                 f"The API at {large.people:,} people and {events:,} events", api.api_rows(few, many)
             )
+    title = f"Importing {sizes.large:,} people"
+    rows += _table(title, imports.import_rows(cache, sizes.usual, sizes.large))
     return int(any(row.met is False for row in rows))
 
 
