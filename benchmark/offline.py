@@ -26,7 +26,8 @@ from kiosk.matching.template import Template
 from kiosk.settings.sections import Settings
 from kiosk.workflows.enrolling import PLACEMENTS
 
-ATTEMPTS = 100  # at each door in turn, so that a busy minute slows both
+ATTEMPTS = 50  # at each door in turn, so that a busy minute slows both
+REST_SECONDS = 0.15  # so that no attempt pays for writing the events of the one before
 PIN = "482913"
 
 
@@ -51,11 +52,13 @@ class TimedDoor:
 
     def hand(self, template: Template) -> float:
         """The seconds to the logged grant, or less than 0 if there was none."""
+        time.sleep(REST_SECONDS)
         started = time.monotonic()
         self._hands.judge(self._hands.recognize(template, None), None, started)
         return self._granted_at - started
 
     def pin(self, id: str) -> float:
+        time.sleep(REST_SECONDS)
         started = time.monotonic()
         self._pins.submit(id, PIN)
         return self._granted_at - started

@@ -22,7 +22,7 @@ class Verdict:
     events: int
     problems: list[str]
     heads: dict[str, int]  # how many events each door has ever logged
-    gaps: int  # how often a door has said that it lost events before they reached the log
+    gaps: int = 0  # how often a door has said that it lost events before they reached the log
 
 
 @dataclass(frozen=True)

@@ -184,14 +184,6 @@ def set_pin(store: Store, actor: str, key: str, pin: str | None) -> None:
         _set_pin(tx, key, pin)
 
 
-def check_pin(store: Store, id: str, pin: str) -> str | None:
-    """The key of the person with this ID and PIN. Whether they may enter is another question."""
-    with store.reading() as tx:
-        row = tx.db.execute(select(people.c.key, people.c.pin_hash).where(people.c.folded_id == fold(id)))
-        key, stored = row.first() or ("", None)
-    return key if passwords.matches(tx.data_key, key, pin, stored) else None
-
-
 # The rest works within a transaction, for the other modules of the store.
 
 

@@ -13,7 +13,7 @@ from enrollment.db import schema
 from enrollment.db.database import BEGIN_WRITING
 from enrollment.db.store import open_store
 from enrollment.log import events
-from enrollment.people import people
+from enrollment.people import people, pins
 from enrollment.people.actor import Actor, Role
 from enrollment.roster.terms import Topic
 from kiosk.workflows import importing
@@ -92,3 +92,9 @@ def fall_silent(store, door):
     """As if the door's last report were an hour old."""
     with store.writing() as tx:
         tx.db.execute(schema.doors.update().where(doors.named(door)).values(seen=tx.now - timedelta(hours=1)))
+
+
+def opens(store, id, pin):
+    """The key of the person with this ID and PIN."""
+    person = pins.holder(store, id)
+    return person.key if pins.check(store, person, pin) is pins.PinCheck.RIGHT else None

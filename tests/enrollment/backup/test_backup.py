@@ -15,7 +15,7 @@ from enrollment.errors import Damaged, Refused, SiteError
 from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import erasure, holds
-from tests.support.sites import ACTOR, enroll, ids, import_file, kinds, local, new_scans
+from tests.support.sites import ACTOR, enroll, ids, import_file, kinds, local, new_scans, opens
 
 PASSWORD = "correct horse"
 
@@ -67,7 +67,7 @@ def test_everything_comes_back_on_a_clean_machine(store, empty_site, destination
     restore_to(clean, file, store.key_file)
     with clean.open() as restored:
         assert contents(restored) == contents(store)
-        assert people.check_pin(restored, "007", "482913") == ada.key
+        assert opens(restored, "007", "482913") == ada.key
         assert staff.log_in(restored, "boss", PASSWORD)
         enroll(restored, "008")
         assert not audit.verify(restored).problems

@@ -18,7 +18,7 @@ from enrollment.errors import SiteError
 from enrollment.log import audit, events
 from enrollment.people import people, staff
 from enrollment.privacy import holds
-from tests.support.sites import ACTOR, ZONE, enroll, local
+from tests.support.sites import ACTOR, ZONE, enroll, local, opens
 
 RELEASED = Path(__file__).parents[1] / "released"
 VERSIONS = sorted({file.stem for file in RELEASED.iterdir()})
@@ -29,7 +29,7 @@ def check(site):
     with site.open() as store:
         person = people.by_id(store, "007")
         assert (person.name, person.card, person.valid_until) == ("Zoë", 12, local("2031-01-01"))
-        assert people.check_pin(store, "007", "123456") == person.key
+        assert opens(store, "007", "123456") == person.key
         assert person.groups == ("Lab",)
         (stored,) = hands.templates(store)
         assert (stored.template, hands.reference_scan(store, stored.id)) == (b"template", b"scan")

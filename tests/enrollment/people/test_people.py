@@ -6,7 +6,7 @@ from enrollment.errors import NotFound, Refused
 from enrollment.log import events
 from enrollment.people import people, staff, throttle
 from enrollment.people.easy_pins import is_easy
-from tests.support.sites import ACTOR, ZONE, jump, kinds, local, site_bytes
+from tests.support.sites import ACTOR, ZONE, jump, kinds, local, opens, site_bytes
 
 PASSWORD = "correct horse"
 
@@ -60,13 +60,13 @@ def test_search_ignores_case_and_accents_and_takes_wildcards_as_text(store):
 def test_a_pin_opens_only_for_its_owner(store):
     ada, bob = people.add(store, ACTOR, "1"), people.add(store, ACTOR, "2")
     people.set_pin(store, ACTOR, ada.key, "048291")
-    assert people.check_pin(store, "1", "048291") == ada.key
+    assert opens(store, "1", "048291") == ada.key
     for id, pin in [("1", "48291"), ("2", "048291"), ("2", ""), ("3", "048291")]:
-        assert people.check_pin(store, id, pin) is None
+        assert opens(store, id, pin) is None
     with pytest.raises(Refused, match="6 to 12 digits"):
         people.set_pin(store, ACTOR, bob.key, "1234")
     people.set_pin(store, ACTOR, ada.key, None)
-    assert people.check_pin(store, "1", "048291") is None
+    assert opens(store, "1", "048291") is None
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
@@ -90,7 +90,7 @@ def test_a_visitors_pin_ends_that_evening(store, arrival, end):
     visitor, pin = people.add_visitor(store, ACTOR, "Guest", ZONE)
     assert visitor == people.get(store, visitor.key)
     assert (visitor.valid_until, len(pin), visitor.id.isdigit()) == (local(end), 6, True)
-    assert people.check_pin(store, visitor.id, pin) == visitor.key
+    assert opens(store, visitor.id, pin) == visitor.key
 
 
 def test_failures_bring_a_growing_delay_that_survives_a_restart(site, store):

@@ -7,13 +7,13 @@ import typer
 from typer.testing import CliRunner
 
 from enrollment.biometrics import hands, model
-from enrollment.people import people, staff
+from enrollment.people import staff
 from kiosk.cli.main import app
 from kiosk.cli.site import ask_secret, confirm
 from kiosk.demo.hands import generate
 from kiosk.matching.template import PIPELINE_VERSION, make_template
 from kiosk.vision.normalize import normalize
-from tests.support.sites import enroll, ids, tamper
+from tests.support.sites import enroll, ids, opens, tamper
 from tests.support.stores import empty_site as empty_site
 from tests.support.stores import site as site
 from tests.support.stores import store as store
@@ -49,7 +49,7 @@ def test_a_persons_life(run, store):
     assert (listed["id"], listed["valid_until"], listed["suspended"]) == ("008", None, True)
     run("people resume 008")
     pin = re.search(r"\d{6}", run("people pin 008"))[0]
-    assert people.check_pin(store, "008", pin)
+    assert opens(store, "008", pin)
     assert re.search(r"PIN +set", run("people show 008"))
     assert json.loads(run("people export 008"))["person"]["card"] == 12
     run("people erase 008", input="n\n", code=1)
