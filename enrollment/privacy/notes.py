@@ -92,7 +92,7 @@ def _numbered(tx: Transaction, numbers: Sequence[int]) -> Iterator[Note]:
 
 def _of_events(tx: Transaction, condition: ColumnElement[bool]) -> Iterator[Note]:
     columns = events.c["id", "note", "door", "sequence", "person", "other"]
-    noted = select(columns).where(events.c.note.is_not(None), condition).order_by(events.c.id)
+    noted = select(*columns).where(events.c.note.is_not(None), condition).order_by(events.c.id)
     for number, sealed, door, sequence, *about in tx.db.execute(noted).all():
         with suppress(Damaged):  # unreadable already
             yield Note(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import select
@@ -18,15 +18,25 @@ from enrollment.people.people import Person
 roster = schema.people
 
 
-def suspended(store: Store) -> dict[datetime | None, list[Person]]:
-    """By the time of the import that suspended them, latest first. Those of staff come last, under None."""
+@dataclass(frozen=True)
+class Batch:
+    """People whom one import suspended for one cause. Those of staff have neither a time nor a cause."""
+
+    time: datetime | None
+    cause: str | None
+    people: list[Person]
+
+
+def suspended(store: Store) -> list[Batch]:
+    """The latest first."""
     with store.reading() as tx:
         lapses = select(roster.c.key, roster.c.lapsed_at).where(roster.c.lapsed.is_not(None))
         times = {row.key: row.lapsed_at for row in tx.db.execute(lapses)}
         found = defaultdict(list)
         for person in people.load(tx, roster.c.suspended.is_(True)):
-            found[times.get(person.key)].append(person)
-    return {time: found[time] for time in sorted(found, key=lambda time: time or schema.EPOCH, reverse=True)}
+            found[times.get(person.key), person.lapsed].append(person)
+    unsorted = (Batch(time, cause, persons) for (time, cause), persons in found.items())
+    return sorted(unsorted, key=lambda batch: batch.time or schema.EPOCH, reverse=True)
 
 
 def resume(store: Store, actor: str, persons: Collection[Person]) -> int:

@@ -155,7 +155,7 @@ def changes_hands(holder: Person, name: str) -> bool:
 def _after(
     before: Person | None, row: Row, groups: Mapping[str, str], managed: Collection[str], now: datetime
 ) -> Person:
-    details = {**row.details, **_validity(before, row.details, now)}
+    details: dict[str, Any] = {**row.details, **_validity(before, row.details, now)}
     if before and "groups" in details:
         details["groups"] = [*details["groups"], *(group for group in before.groups if group not in managed)]
     person = (

@@ -91,9 +91,9 @@ class _Reader:
         self._zone = zone
         self._date_order = date_order
         # A file has few of each, many times over.
-        self._moment, self._status, self._group = map(
-            cache, (self._read_date, self._read_status, self._read_group)
-        )
+        self._moment = cache(self._read_date)
+        self._status = cache(self._read_status)
+        self._group = cache(self._read_group)
 
     def ask(self, topic: Topic, term: str, choices: Sequence[str], cause: str) -> None:
         self.questions.setdefault((topic, fold(term)), Question(topic, term, choices, cause))

@@ -151,9 +151,11 @@ def resume(
     with site.opened(context) as (settings, store):
         if lapsed_since:
             since = times.parse_moment(lapsed_since, settings.site.zone)
-            by_import = (found for time, found in lapses.suspended(store).items() if time and time >= since)
+            by_import = (
+                batch.people for batch in lapses.suspended(store) if batch.time and batch.time >= since
+            )
             persons = [person for found in by_import for person in found]
-            site.table(("ID", "Name"), ((person.id, person.name) for person in persons))
+            site.table(("ID", "Name", "Lapsed by"), ((it.id, it.name, it.lapsed) for it in persons))
             if persons and not yes:
                 site.confirm(f"Resume these {len(persons):,}?")
             typer.echo(f"Resumed: {lapses.resume(store, site.actor(), persons):,}.")

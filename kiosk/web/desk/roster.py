@@ -108,9 +108,9 @@ def suspended(desk: AnyStaff) -> Response:
 @router.post("/suspended")
 @refusals_on(suspended)
 def resume(desk: AnyStaff, form: Posted[Resumption]) -> Response:
-    for time, persons in lapses.suspended(desk.store).items():
-        if fingerprint([time, [person.key for person in persons]]) == form.seen:
-            chosen = [person for person in persons if form.everyone or person.key in form.whom]
+    for batch in lapses.suspended(desk.store):
+        if fingerprint(batch) == form.seen:
+            chosen = [person for person in batch.people if form.everyone or person.key in form.whom]
             if not chosen:
                 raise Refused("Tick the people to resume first.")
             return desk.done("suspended", f"Resumed: {lapses.resume(desk.store, desk.actor, chosen):,}.")

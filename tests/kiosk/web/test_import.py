@@ -68,9 +68,12 @@ def test_every_loss_is_shown_first_and_can_be_undone_at_once(site, desk):
     assert "51 of 301 people would lose" in words(confirm(desk, page, suspend_absent="on"))
     assert "Imported" in words(confirm(desk, page, suspend_absent="on", allow_mass_change="on"))
 
-    form = fields(desk.get("/desk/suspended"))
-    page = desk.submit("/desk/suspended", seen=form["seen"], whom=form["whom"])
-    assert "Resumed: 1." in words(page)
-    assert "Nothing was done" in words(desk.submit("/desk/suspended", seen=form["seen"], everyone="on"))
-    assert "Resumed: 50." in words(desk.submit("/desk/suspended", seen=fields(page)["seen"], everyone="on"))
-    assert not any(person.suspended for person in people.search(site.store, limit=None))
+    def leavers():
+        page = desk.get("/desk/suspended").text
+        return re.search(r'"seen" value="(\w+)">\s*<header>\s*<h2>Lapsed in', page)[1]
+
+    seen, one = leavers(), people.by_id(site.store, "250").key
+    assert "Resumed: 1." in words(desk.submit("/desk/suspended", seen=seen, whom=one))
+    assert "Nothing was done" in words(desk.submit("/desk/suspended", seen=seen, everyone="on"))
+    assert "Resumed: 49." in words(desk.submit("/desk/suspended", seen=leavers(), everyone="on"))
+    assert [person.id for person in people.search(site.store, limit=None) if person.suspended] == ["300"]
