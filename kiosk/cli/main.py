@@ -22,7 +22,9 @@ SECTIONS = {
     "The door": {
         "run": ("door", "Run the door."),
         "lock": ("door", "Lock the door now."),
-        "open": ("door", "Unlock the door once."),
+        "open": ("doors.orders", "Unlock a door once."),
+        "unlock": ("doors.orders", "Keep a door unlocked until a time."),
+        "doors": ("doors.register", "See the site's doors, and set their unlock hours."),
         "lockdown": ("doors.lockdown", "Refuse everyone at every door."),
         "alarms": ("doors.alarms", "List and acknowledge alarms."),
     },

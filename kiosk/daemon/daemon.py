@@ -16,10 +16,12 @@ from kiosk.daemon import control, remote
 from kiosk.daemon.devices import make_output
 from kiosk.daemon.maintenance import Maintenance
 from kiosk.daemon.notify import WATCHDOG_SECONDS, notify
+from kiosk.daemon.site_link import SiteLink
 from kiosk.daemon.standalone import connect
 from kiosk.door.door import Door
 from kiosk.door.entrance import own_folder
 from kiosk.monitoring import mqtt
+from kiosk.monitoring.alerts import Heartbeat, Webhook
 from kiosk.monitoring.routes import monitoring_routes
 from kiosk.recognition.placement import use_one_thread
 from kiosk.settings.loading import load_settings
@@ -48,11 +50,17 @@ class Daemon:
             store = stack.enter_context(connect(settings))
             self.door = door = Door(settings, store, own_folder(self._config), make_output)
             door.also_run(Maintenance(lambda: door.settings, store, door.monitor))
+            link = SiteLink(door, self._config)
+            link.claim()
+            door.also_run(link)
             self.web = WebServer(door, monitoring_routes(door), *self._routers)
             self._publisher = mqtt.Publisher(door)
             # These are undone in reverse, so that the door is locked before anything slow is waited for.
             stack.callback(self._publisher.stop)
             stack.callback(self.web.stop)
+            for alerts in (Webhook(door), Heartbeat(door)):  # not the door's loops, which the watchdog minds
+                alerts.start()
+                stack.callback(alerts.stop)
             stack.enter_context(control.serving(self._config, self._session))
             door.start()
             stack.callback(door.stop)

@@ -4,7 +4,8 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from drivers.outputs.output import Answer, Delivery
+from drivers.outputs.output import Answer
+from enrollment.access.orders import Order, Receipt
 from kiosk.door.health import Health
 from kiosk.vision.retry import Retry
 
@@ -44,15 +45,9 @@ class Lock(Request[Answer]):
     command: Literal["lock"] = "lock"
 
 
-class Opened(Message):
-    delivery: Delivery | None
-    reason: str
-
-
-class Open(Request[Opened]):
-    command: Literal["open"] = "open"
-    actor: str
-    reason: str
+class GiveOrder(Request[Receipt]):
+    command: Literal["order"] = "order"
+    order: Order
 
 
 class LockDown(Request[bool]):
@@ -82,5 +77,5 @@ class ScanHand(Request[Picture | Retry]):
 
 
 AnyRequest = Annotated[
-    GetStatus | Lock | LockDown | Open | BorrowScanner | ScanHand, Field(discriminator="command")
+    GetStatus | Lock | LockDown | GiveOrder | BorrowScanner | ScanHand, Field(discriminator="command")
 ]

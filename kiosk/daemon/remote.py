@@ -11,10 +11,9 @@ from kiosk.daemon.messages import (
     BorrowScanner,
     Failure,
     GetStatus,
+    GiveOrder,
     Lock,
     LockDown,
-    Open,
-    Opened,
     Picture,
     ScanHand,
     Status,
@@ -55,9 +54,8 @@ class ControlSession:
             case LockDown():
                 self._door.lock_down(request.actor)
                 return True
-            case Open():
-                decision = self._door.open_once(request.actor, request.reason)
-                return Opened(delivery=decision.delivery, reason=decision.reason)
+            case GiveOrder():
+                return self._door.obey(request.order)
             case BorrowScanner():
                 self._lease = self._lease or self._door.lend_scanner(secrets.token_hex(8))
                 return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from drivers.outputs.output import Answer, Output
+from enrollment.access.doors import DoorReport
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.log.catalogue import Kind
@@ -43,6 +44,8 @@ class Door:
         self._gate = gate = entrance.gate
         self.listeners = journal.listeners
         self.also_run = entrance.also_run
+        self.obey = entrance.obey
+        self.unlocks = entrance.unlocks
         self._gallery = GallerySync(current, store, entrance.store, monitor)
         self._pins = PinAttempts(current, entrance.store, journal, gate)
         hands = HandAttempts(entrance.store, self._gallery.current, gate, self._pins)
@@ -75,6 +78,24 @@ class Door:
     def health(self) -> Health:
         starting = not all(loop.has_turned.is_set() for loop in self._essential)
         return replace(self.monitor.health, starting=starting)
+
+    def report(self) -> DoorReport:
+        """What the rest of the site is told."""
+        health, can = self.health(), self.settings.relay.can
+        return DoorReport(
+            has_lock=can.open,
+            takes_orders=can.open_without_card,
+            direction=self.settings.door.direction,
+            starting=health.starting,
+            faults={part.value: cause for part, cause in health.faults.items()},
+            unlocked=health.unlocked,
+            unlocked_until=health.unlocked_until,
+            open=health.door_open,
+        )
+
+    def events_wait(self) -> bool:
+        """Whether some of its events have yet to reach the log."""
+        return self._entrance.store.events_wait
 
     def screen(self) -> Snapshot:
         """Cheap enough to ask for many times a second."""

@@ -1,20 +1,17 @@
-"""`run`, `lock` and `open`: the commands that drive the relay."""
+"""`run` and `lock`. Each sends lock before it loads anything that is slow."""
 
 import logging
 import queue
 import signal
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from drivers.outputs.output import Answer, Delivery
 from kiosk.cli import site
-from kiosk.daemon.messages import Lock, Open
+from kiosk.daemon.messages import Lock
 
 commands = typer.Typer()
 
@@ -58,21 +55,6 @@ def lock(context: typer.Context) -> None:
     typer.echo(answer.detail or ("Locked." if confirmed else "Sent lock; this relay cannot confirm it."))
 
 
-@commands.command("open")
-def open_once(context: typer.Context, reason: Annotated[str, typer.Option(help="Why, for the log.")]) -> None:
-    """Unlock the door once, for the usual time."""
-    from kiosk.daemon import control
-
-    with site.reporting():
-        reply = control.ask(context.obj, Open(actor=site.actor(), reason=reason))
-    delivery, cause = (reply.delivery, reply.reason) if reply else _open_directly(context, reason)
-    if delivery in (None, Delivery.FAILED):
-        site.fail(f"Not opened: {cause}")
-    typer.echo(
-        "Opened." if delivery == Delivery.CONFIRMED else "Sent the pulse; this relay cannot confirm it."
-    )
-
-
 @contextmanager
 def _logging_aside() -> Iterator[None]:
     """Print from a thread of its own: a paused terminal or a full pipe must not keep the relay on."""
@@ -95,18 +77,3 @@ def _lock_directly(config: Path) -> Answer:
 
     with closing(make_output(load_relay_settings(config))) as output:
         return output.lock()
-
-
-def _open_directly(context: typer.Context, reason: str) -> tuple[Delivery | None, str]:
-    """With the door's own gate, for the length of one pulse."""
-    from kiosk.daemon import standalone
-
-    for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the `with`, which locks
-        signal.signal(number, lambda *_: sys.exit(site.REFUSED))
-    logging.getLogger("kiosk").setLevel(logging.ERROR)
-    settings = site.load(context)
-    with site.reporting(), standalone.entrance(context.obj, settings) as entrance:
-        decision = entrance.gate.open_once(site.actor(), reason)
-        if decision.opened:
-            time.sleep(settings.door.unlock_seconds)
-    return decision.delivery, decision.reason

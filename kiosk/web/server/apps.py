@@ -22,13 +22,12 @@ from kiosk.web.desk import (
     history,
     holds,
     login,
-    overview,
     people,
     person,
     roster,
     tuning,
 )
-from kiosk.web.desk.doors import alarms, attendance
+from kiosk.web.desk.doors import alarms, attendance, door, overview
 from kiosk.web.desk.request import LoggedOut
 from kiosk.web.pages import problem
 from kiosk.web.screen import screen
@@ -37,6 +36,7 @@ STATIC = Path(__file__).parents[1] / "static"
 DESK_PAGES = (
     login,
     overview,
+    door,
     alarms,
     attendance,
     people,

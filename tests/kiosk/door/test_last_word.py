@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from enrollment.access import lockdown
+from enrollment.access.orders import Order, Verb
 from enrollment.db import schema
 from enrollment.log import audit, delivery
 from enrollment.log.catalogue import Kind
 from kiosk.daemon import control
-from kiosk.daemon.messages import Open
+from kiosk.daemon.messages import GiveOrder
 from kiosk.door import gate
 from kiosk.door.events import Event
 from kiosk.door.store import door_store
@@ -111,7 +112,9 @@ def test_nothing_that_was_sent_to_a_frozen_daemon_opens_the_door_when_it_wakes(s
         site.health = lambda: status  # the keypad's address, which it cannot be asked for now
         sent = [
             aside.submit(site.type_pin, "1"),
-            aside.submit(control.ask, site.config, Open(actor="staff", reason="Delivery"), 90),
+            aside.submit(
+                control.ask, site.config, GiveOrder(order=Order(Verb.OPEN, "staff", "Delivery")), 90
+            ),
             aside.submit(site.place, hand(1, 5)),
         ]
         time.sleep(gate.STALE_SECONDS + 0.5)

@@ -144,7 +144,7 @@ def test_groups_schedules_and_holidays(site, desk):
 def test_opening_once_needs_a_reason_and_no_lockdown(site, desk):
     assert "reason is empty" in words(desk.submit("/desk/open", reason=" "))
     desk.submit("/desk/lockdown/on")
-    assert "was not opened" in words(desk.submit("/desk/open", reason="A parcel"))
+    assert "Not opened: lockdown" in words(desk.submit("/desk/open", reason="A parcel"))
     assert not site.twin.pulses
     desk.submit("/desk/lockdown/off")
     desk.submit("/desk/open", reason="A parcel")

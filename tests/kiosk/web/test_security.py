@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from fastapi import FastAPI
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -18,12 +19,12 @@ from tests.support.harness import ACTOR
 
 ROUTES = [
     (method.upper(), path)
-    for path, methods in apps.local(None, None, ()).openapi()["paths"].items()
+    for path, methods in apps.local(None, FastAPI(), ()).openapi()["paths"].items()
     for method in methods
 ]
 DOOR = [route for route in ROUTES if route[1].startswith(screen.router.prefix)]
 PRIVATE = [route for route in ROUTES if route not in DOOR and route[1] != "/desk/login"]
-FOR_ADMINS = re.compile(r"/desk/(tuning|staff|holds|clock)|.*/(export|erase)")
+FOR_ADMINS = re.compile(r"/desk/(tuning|staff|holds|clock|door/hours|door/forget)|.*/(export|erase)")
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def client(site):
 
 
 def address(site, path):
-    return path.format(key=site.key, number=1, name="a")
+    return path.format(key=site.key, number=1, name="a", ticket="a")
 
 
 def ask(client, site, method, path):
