@@ -12,14 +12,14 @@ from enrollment.crypto.keys import DataKey, new_salt
 from enrollment.db import schema
 from enrollment.db.schema import hand_changes, model, scans, site
 from enrollment.db.store import Store, Transaction
+from enrollment.db.turns import batches
 from enrollment.errors import Conflict, Damaged, NotFound, Refused
-from enrollment.log.actions import Action
+from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.people.consent import record as record_consent
 from enrollment.people.people import Person
 
 SIDES = ("left", "right")
-BATCH = 500  # rows a query: a few megabytes, and no read is long enough to hold up an erasure
 
 OWNED_SCANS = select(scans.c.id, scans.c.person, scans.c.side, schema.people.c.salt).join(schema.people)
 
@@ -138,7 +138,7 @@ def templates(
     if people is None:
         conditions: list[ColumnElement[bool]] = [true()]
     else:
-        conditions = [scans.c.person.in_(batch) for batch in _batches(people)]
+        conditions = [scans.c.person.in_(batch) for batch in batches(people)]
     for condition in conditions:
         for key, row in _template_rows(store, condition):
             try:
@@ -164,7 +164,7 @@ def reference_scan(store: Store, scan_id: int) -> bytes:
 
 def replace_templates(store: Store, rebuilt: Mapping[int, bytes], pipeline: int) -> None:
     """Store templates rebuilt from the kept scans, by scan id. Scans that went meanwhile are passed over."""
-    for batch in _batches(rebuilt):
+    for batch in batches(rebuilt):
         with store.writing() as tx:
             rows = tx.db.execute(OWNED_SCANS.where(scans.c.id.in_(batch))).all()
             for row in rows:
@@ -207,7 +207,7 @@ def destroy(tx: Transaction, person: str, side: str | None = None) -> None:
 def mark_changed(tx: Transaction, owners: Collection[str], *, destroyed: bool = False) -> None:
     now = tx.next_revision()
     marks = {"changed": now, "destroyed": now} if destroyed else {"changed": now}
-    for batch in _batches(owners):
+    for batch in batches(owners):
         update = hand_changes.update().where(hand_changes.c.person.in_(batch)).values(marks)
         if new := set(batch) - set(tx.db.scalars(update.returning(hand_changes.c.person))):
             tx.db.execute(hand_changes.insert(), [{"person": key, "destroyed": 0} | marks for key in new])
@@ -225,16 +225,11 @@ def _template_rows(store: Store, condition: ColumnElement[bool]) -> Iterator[tup
     with store.reading() as tx:
         scan_ids = tx.db.scalars(select(scans.c.id).where(condition)).all()
     query = OWNED_SCANS.add_columns(scans.c.pipeline, scans.c.template)
-    for batch in _batches(scan_ids):
+    for batch in batches(scan_ids):
         with store.reading() as tx:
             rows = tx.db.execute(query.where(scans.c.id.in_(batch)).order_by(scans.c.id)).all()
         for row in rows:
             yield _owner_key(tx, row.person, row.salt), row
-
-
-def _batches(items: Collection[Any]) -> list[list[Any]]:
-    ordered = sorted(items)
-    return [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
 
 
 def _warn_of_damage(scan_id: int, person: str) -> None:

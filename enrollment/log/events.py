@@ -129,10 +129,6 @@ def stream(store: Store, wanted: Filter = EVERYTHING, *, oldest_first: bool = Fa
         position = batch[-1].time, batch[-1].id
 
 
-def csv_lines(store: Store, wanted: Filter, zone: tzinfo) -> Iterator[str]:
-    return as_csv(stream(store, wanted), zone)
-
-
 def as_csv(found: Iterable[LoggedEvent], zone: tzinfo) -> Iterator[str]:
     rows = (
         (

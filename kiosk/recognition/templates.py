@@ -6,6 +6,7 @@ from contextlib import suppress
 from drivers.scanners.scanner import NATIVE_DPI, Scan
 from enrollment.biometrics import hands
 from enrollment.db.store import Store
+from enrollment.db.turns import BATCH
 from enrollment.errors import Damaged, NotFound
 from kiosk.matching.gallery import GalleryEntry
 from kiosk.matching.template import PIPELINE_VERSION, Template
@@ -34,7 +35,7 @@ def rebuild_outdated(store: Store) -> None:
     for stored in hands.templates(store, hands.owners_before(store, PIPELINE_VERSION)):
         if stored.pipeline < PIPELINE_VERSION and (template := _template(store, stored)):
             rebuilt[stored.id] = template.to_bytes()
-        if len(rebuilt) == hands.BATCH:  # so that an interrupted start loses little
+        if len(rebuilt) == BATCH:  # so that an interrupted start loses little
             hands.replace_templates(store, rebuilt, PIPELINE_VERSION)
             rebuilt.clear()
     hands.replace_templates(store, rebuilt, PIPELINE_VERSION)

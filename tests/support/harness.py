@@ -22,13 +22,13 @@ from drivers.simulators.flatbed import BUTTONS, Flatbed
 from drivers.simulators.twins import LcusTwin, ModbusTwin
 from enrollment.db.store import create_store, open_store
 from enrollment.log import events
+from enrollment.log.catalogue import Outcome
 from enrollment.people import people
 from enrollment.people.actor import Actor, Role
 from kiosk.cli.main import app
 from kiosk.daemon import control
 from kiosk.daemon.messages import GetStatus
 from kiosk.demo.hands import empty_glass, generate
-from kiosk.door.events import Outcome
 from kiosk.recognition.placement import examine
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.loading import load_settings

@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from enrollment.access import lockdown
 from enrollment.biometrics import hands, model
+from enrollment.db import turns
 from enrollment.db.schema import scans
 from enrollment.errors import Conflict, Damaged, Refused
 from enrollment.log import audit
@@ -59,7 +60,7 @@ def test_a_moved_or_altered_template_is_rejected_and_the_rest_load(store, change
 
 
 def test_a_door_learns_who_changed(store, monkeypatch):
-    monkeypatch.setattr(hands, "BATCH", 3)
+    monkeypatch.setattr(turns, "BATCH", 3)
     ada, bob, cy = (enroll(store, id) for id in "123")
     loaded = hands.revision(store)
     people.suspend(store, ACTOR, ada.key)

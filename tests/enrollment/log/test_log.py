@@ -109,7 +109,7 @@ def test_no_page_sorts_the_log(store):
 def test_the_csv_is_safe_in_a_spreadsheet(store):
     person = people.add(store, ACTOR, "+1", name='=HYPERLINK("x");=1')
     events.record(store, "opened", person=person.key, score=-0.5, note="@SUM(A1)\n-2")
-    newest, _ = csv.DictReader(events.csv_lines(store, Filter(), ZONE))
+    newest, _ = csv.DictReader(events.as_csv(events.stream(store), ZONE))
     assert [newest[column] for column in ("ID", "Name", "Score", "Reason")] == [
         "'+1",
         '\'=HYPERLINK("x");=1',

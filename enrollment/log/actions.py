@@ -1,1 +1,0 @@
-from enrollment.log.catalogue import Action as Action
