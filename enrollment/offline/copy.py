@@ -2,29 +2,30 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, literal, select
+from sqlalchemy import ColumnElement, Connection, Executable, Select, Table, literal, select, true
 
 from enrollment.access import clock
 from enrollment.biometrics.hands import BATCH
 from enrollment.crypto import keys
 from enrollment.db import schema
 from enrollment.db.database import BEGIN_READING, BEGIN_WRITING
-from enrollment.db.schema import failures, model, scans, site
+from enrollment.db.schema import failures, hand_changes, model, scans, site
 from enrollment.db.store import Store
 from enrollment.errors import StoreError
+from enrollment.offline import tables
 from enrollment.offline.copy_file import CopyFile
 from enrollment.people import throttle
 
-# Small enough to be copied whole whenever the site's revision moves.
+# Small enough to be compared whole whenever the site's revision moves.
 RULES = (
-    *(site, schema.people, schema.hand_changes, schema.chains),
+    *(site, schema.people, hand_changes, schema.chains),
     *(schema.memberships, schema.groups, schema.schedules, schema.holidays),
 )
 SCAN_LABELS = select(scans.c.id, scans.c.person, scans.c.side, scans.c.pipeline)
@@ -65,6 +66,7 @@ class Copy:
         self.lockdown = False  # as last known
         self._age: Age | None = None
         self._version: tuple[str, int] | None = None  # the site's id and revision
+        self._rules: dict[Table, tables.Rows] = {}  # as last written
         self._clock_in_doubt: bool | None = None
         self._pulled: frozenset[throttle.Count] = frozenset()
         self._saved_at = time.monotonic()
@@ -82,7 +84,7 @@ class Copy:
         """Raises `CopyFailed` for trouble on this side, and another `StoreError` for the site's."""
         asked_at = time.monotonic()
         with self._shared.reading() as tx:
-            version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
+            version = _version(tx.db)
             state, counts = clock.state(tx), throttle.counts(tx)
         doubt = state.behind or state.latest > state.now + clock.TOLERANCE  # which moves no revision
         if changed := (version, doubt) != (self._version, self._clock_in_doubt):
@@ -113,7 +115,7 @@ class Copy:
         self._file.close()
 
     def discard(self) -> None:
-        self._age = self._version = None
+        self._age, self._version, self._rules = None, None, {}
         with suppress(OSError):
             self._file.delete()
 
@@ -123,46 +125,53 @@ class Copy:
         if noted := json.loads(self._file.get("age")):
             self._age = Age(datetime.fromisoformat(noted[0]), noted[1], time.monotonic())
         with self.store.reading() as tx:
-            self._version = tuple(tx.db.execute(select(site.c.id, site.c.revision)).one())
+            self._version = _version(tx.db)
             counts = throttle.counts(tx)
         self._pulled = frozenset(it for it in counts if self._age and it.latest <= self._age.heard)
 
     def _pull(self) -> None:
         """The copy is never held while the site is asked, which may hang just when the copy is needed."""
         with self._shared.reading() as tx:
-            rules = {table: tx.db.execute(select(table)).all() for table in RULES}
-            labels, stamp = set(tx.db.execute(SCAN_LABELS)), tx.db.scalar(select(model.c.stamp))
+            version, rules = _version(tx.db), {table: tables.read(tx.db, table) for table in RULES}
             # Under our own key, in case that is behind a rotation.
             wrapped = keys.wrap(tx.data_key, keys.read_key_file(self._shared.key_file)[0])
-        version = rules[site][0].id, rules[site][0].revision
         if not self._version or version[0] != self._version[0] or version < self._version:  # as by a restore
             self.discard()
             with self._or_discard():
                 self._file.create()
                 self._file.put("lockdown", bytes([self.lockdown]))
-        with self._own(BEGIN_READING) as db:
-            our_labels, our_stamp = set(db.execute(SCAN_LABELS)), db.scalar(select(model.c.stamp))
-        self._pull_templates(sorted({label.id for label in labels ^ our_labels}))
-        if stamp != our_stamp:
-            with self._shared.reading() as tx:
-                rules[model] = tx.db.execute(select(model)).all()
+        if rules[hand_changes] != self._rules.get(hand_changes):
+            self._pull_templates()
+        self._pull_model()
         with self._own(BEGIN_WRITING) as db:
             for table, rows in rules.items():
-                db.execute(table.delete())
-                _insert(db, table, rows)
+                tables.write(db, table, rows, self._rules.get(table))
             db.execute(site.update().values(wrapped_key=wrapped, handed_key=None))
         with self._or_discard():
             self._file.save()
-        self._version = version
+        self._version, self._rules = version, rules
 
-    def _pull_templates(self, ids: Sequence[int]) -> None:
+    def _pull_templates(self) -> None:
+        ids = sorted({label[0] for label in self._differences(SCAN_LABELS)})
         for start in range(0, len(ids), BATCH):
-            these = scans.c.id.in_(ids[start : start + BATCH])
-            with self._shared.reading() as tx:
-                rows = tx.db.execute(TEMPLATES.where(these)).all()
-            with self._own(BEGIN_WRITING) as db:
-                db.execute(scans.delete().where(these))
-                _insert(db, scans, rows)
+            self._replace(scans, TEMPLATES, scans.c.id.in_(ids[start : start + BATCH]))
+
+    def _pull_model(self) -> None:
+        if self._differences(select(model.c.stamp)):
+            self._replace(model, select(model), true())
+
+    def _differences(self, query: Executable) -> set[tuple[Any, ...]]:
+        with self._shared.reading() as tx:
+            theirs = set(map(tuple, tx.db.execute(query).all()))
+        with self._own(BEGIN_READING) as db:
+            return theirs ^ set(map(tuple, db.execute(query).all()))
+
+    def _replace(self, table: Table, query: Select[Any], these: ColumnElement[bool]) -> None:
+        with self._shared.reading() as tx:
+            rows = tx.db.execute(query.where(these)).all()
+        with self._own(BEGIN_WRITING) as db:
+            db.execute(table.delete().where(these))
+            tables.insert(db, table, rows)
 
     def _exchange_failures(self, theirs: frozenset[throttle.Count]) -> None:
         """Wrong PINs count on both sides, so that pulling the cable earns no guesses."""
@@ -177,7 +186,7 @@ class Copy:
                 if throttle.counts(tx) != ours:  # a PIN was tried just now
                     return
                 tx.db.execute(failures.delete())
-                _insert(tx.db, failures, list(theirs))
+                tables.insert(tx.db, failures, theirs)
         self._pulled = theirs
 
     @contextmanager
@@ -194,6 +203,6 @@ class Copy:
             raise CopyFailed(f"This door cannot keep its offline copy. {error}") from error
 
 
-def _insert(db: Connection, table: Table, rows: Sequence[Row[Any] | throttle.Count]) -> None:
-    if rows:
-        db.execute(table.insert(), [row._asdict() for row in rows])
+def _version(db: Connection) -> tuple[str, int]:
+    site_id, revision = db.execute(select(site.c.id, site.c.revision)).one()
+    return site_id, revision

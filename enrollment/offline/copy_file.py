@@ -59,6 +59,7 @@ class CopyFile:
 
     def save(self) -> None:
         with self._connection() as connection:
+            connection.execute("VACUUM main")  # deleted rows leave traces in the slack of other pages
             image = connection.serialize()
         self.put(IMAGE, image)
         with self._connection() as connection:  # the write-ahead log still holds what was deleted

@@ -1,5 +1,6 @@
 """A door's own copy, made from each database."""
 
+import random
 from contextlib import closing
 from datetime import date
 
@@ -7,8 +8,10 @@ import pytest
 
 from enrollment.access import access, groups
 from enrollment.biometrics import hands, model
+from enrollment.db import schema
 from enrollment.db.store import rotate_key
-from enrollment.offline.copy import Copy, CopyFailed
+from enrollment.offline import tables
+from enrollment.offline.copy import RULES, Copy, CopyFailed
 from enrollment.people import people, pins, throttle
 from enrollment.privacy import erasure
 from tests.support.sites import ACTOR, enroll, jump, site_bytes
@@ -74,6 +77,29 @@ def test_a_suspension_and_an_erasure_reach_it_and_leave_no_trace(store, file):
     with restarted(file, store) as copy:
         assert [(it.key, it.suspended) for it in people.search(copy.store)] == [(stays, True)]
     assert not any(template in site_bytes(file.parent) for (template,) in sealed)
+
+
+def test_after_any_run_of_changes_its_tables_are_the_sites(store, file):
+    chance = random.Random(0)
+    groups.save_group(store, ACTOR, groups.Group("Lab", ("lab",)))
+    keys = [enroll(store, str(id)).key for id in range(4)]
+    changes = [
+        lambda key: people.edit(store, ACTOR, key, groups=chance.sample(["Lab", "Everyone"], 1)),
+        lambda key: people.edit(store, ACTOR, key, card=chance.randrange(10**9)),
+        lambda key: enroll(store, people.get(store, key).id, replace=True),
+        lambda key: erasure.destroy_hands(store, ACTOR, key),
+        lambda _: groups.save_group(store, ACTOR, groups.Group("Lab", (f"lab {chance.random()}",))),
+        lambda _: groups.add_holiday(store, ACTOR, date(2030, 1, 1), f"Day {chance.random()}"),
+        lambda _: model.save(store, chance.randbytes(9), [], hands.revision(store)),
+    ]
+    with fresh(file, store) as copy:
+        for change in chance.sample(3 * changes, 3 * len(changes)):
+            change(chance.choice(keys))
+            copy.refresh()
+            with store.reading() as theirs, copy.store.reading() as ours:
+                for table in {*RULES, schema.model} - {schema.site}:
+                    assert tables.read(ours.db, table) == tables.read(theirs.db, table), table
+            assert list(hands.templates(copy.store)) == list(hands.templates(store))
 
 
 def test_wrong_pins_count_on_both_sides(store, file):
