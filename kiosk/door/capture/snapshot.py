@@ -1,6 +1,7 @@
 """What the door screen shows, in codes and numbers. It never names anyone who was not let in."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum, auto
 from math import ceil
 
@@ -24,6 +25,7 @@ class State(StrEnum):
     CHECKING = auto()  # a hand or a PIN
     ENTER_PIN = auto()  # the hand is known, and the PIN is needed too
     WELCOME = auto()
+    RECORDED = auto()  # a punch, at a station that has no lock
     UNLOCKED = auto()  # while no grant is on show
     RETRY = auto()
     REFUSED = auto()
@@ -73,6 +75,8 @@ class Snapshot:
     may_lift: bool = False  # the hand is no longer needed
     awaits_lift: bool = False  # and nothing more happens until it is lifted
     unlocked: bool = False
+    unlocked_until: datetime | None = None  # if on purpose
+    direction: str | None = None  # the setting `door.direction`
     needs_id: bool = False
     held_id: str = ""
     trigger: Trigger = Trigger.SCREEN
@@ -99,6 +103,8 @@ def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
         shown,
         awaits_lift=_awaits_lift(state),
         unlocked=health.unlocked,
+        unlocked_until=health.unlocked_until,
+        direction=moment.settings.door.direction,
         needs_id=moment.needs_id,
         held_id=claim.id if (claim := state.claim or _claim_in_scan(state)) else "",
         trigger=state.trigger or Trigger.SCREEN,
@@ -114,8 +120,9 @@ def _outcome(state: CaptureState, moment: Moment) -> Snapshot | None:
         return Snapshot(State.ENTER_PIN, Prompt.TYPE_PIN, decision, seconds=ceil(seconds), may_lift=True)
     if not decision or moment.now - state.decided_at >= OUTCOME_SECONDS:
         return None
-    headline = State.WELCOME if decision.opened else STATE_AFTER.get(decision.outcome, State.REFUSED)
-    name = decision.person.name if decision.opened and decision.person else ""
+    admitted = State.WELCOME if decision.opened else State.RECORDED if decision.recorded else None
+    headline = admitted or STATE_AFTER.get(decision.outcome, State.REFUSED)
+    name = decision.person.name if admitted and decision.person else ""
     return Snapshot(headline, Prompt.OUTCOME, decision, name, may_lift=decision.score is not None)
 
 

@@ -6,25 +6,29 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Form
+from fastapi import APIRouter, Depends, Form
 from starlette.responses import Response, StreamingResponse
 
 from kiosk.door.door import Door
 from kiosk.web.context import ThisContext
 from kiosk.web.pages import render
-from kiosk.web.screen.words import words
+from kiosk.web.screen.view import View
 
 LOOK_SECONDS = 0.05
 HEARTBEAT_SECONDS = 1.0  # door.js takes a few missed beats for a daemon that is gone
-TOLD = ("state", "name", "attempt", "needs_id", "pin_works")
 
 router = APIRouter(prefix="/door")
 Typed = Annotated[str, Form(min_length=1, max_length=64)]
 
 
+async def _now() -> float:
+    """On the event loop, so that a PIN's age includes its wait for a thread."""
+    return time.monotonic()
+
+
 @router.get("/")
-async def page(site: ThisContext) -> Response:
-    return render("door.html", {"door": site.door.settings.door.name})
+def page(site: ThisContext) -> Response:
+    return render("door.html", {"view": View(site.door.settings)})
 
 
 @router.get("/events")
@@ -43,8 +47,14 @@ def submit_id(site: ThisContext, id: Typed) -> None:
 
 
 @router.post("/pin", status_code=204)
-def submit_pin(site: ThisContext, id: Typed, pin: Typed) -> None:
-    site.door.submit_pin(id, pin)
+def submit_pin(
+    site: ThisContext,
+    arrived: Annotated[float, Depends(_now)],
+    pin: Typed,
+    id: Annotated[str, Form(max_length=64)] = "",
+) -> None:
+    """There is no ID after a hand."""
+    site.door.submit_pin(id, pin, arrived)
 
 
 @router.post("/cancel", status_code=204)
@@ -53,11 +63,11 @@ def cancel(site: ThisContext) -> None:
 
 
 async def _showings(door: Door) -> AsyncIterator[str]:
-    shown, due = None, 0.0
+    view, shown, due = View(door.settings), None, 0.0
     while True:
+        if view.settings is not door.settings:
+            view, due = View(door.settings), 0.0
         if (screen := door.screen()) != shown or time.monotonic() >= due:
             shown, due = screen, time.monotonic() + HEARTBEAT_SECONDS
-            clock = f"{door.store.now().astimezone(door.settings.site.zone):%H:%M}"
-            told = {key: getattr(screen, key) for key in TOLD} | {"message": words(screen), "clock": clock}
-            yield f"data: {json.dumps(told)}\n\n"
+            yield f"data: {json.dumps(view.of(screen, door.store.now()))}\n\n"
         await asyncio.sleep(LOOK_SECONDS)

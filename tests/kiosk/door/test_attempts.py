@@ -13,13 +13,18 @@ from enrollment.errors import Refused, Unavailable
 from enrollment.log import delivery
 from enrollment.people import people, throttle
 from enrollment.privacy import erasure
-from kiosk.door import gate, messages
+from kiosk.door import gate
 from kiosk.door.capture import looks, snapshot, step
+from kiosk.languages.languages import Language
 from kiosk.matching.template import PIPELINE_VERSION
-from kiosk.web.screen.words import words
+from kiosk.web.screen.words import message
 from tests.support.harness import ACTOR, UNLOCK_SECONDS, hand, sample, until
 
 HOUR = timedelta(hours=1)
+
+
+def words(screen):
+    return message(screen, Language("en", "English", "ltr", {}))
 
 
 def shown(door, outcome):
@@ -172,7 +177,7 @@ def test_a_hand_that_matches_two_people_admits_neither(site, door):
     second = hands.enroll(site.store, ACTOR, "twin", "right", scans, consent="Agreed.")
     outcome = site.present(hand(1, 5))
     assert (outcome.kind, {outcome.person, outcome.other}) == ("ambiguous", {first.key, second.key})
-    assert words(shown(door, outcome)) == messages.NOT_RECOGNISED
+    assert words(shown(door, outcome)).startswith("Hand not recognised.")
     assert site.twin.pulses == []
 
 

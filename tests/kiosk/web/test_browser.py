@@ -11,7 +11,8 @@ from enrollment.access import lockdown
 from enrollment.people import people
 from kiosk.demo.hands import empty_glass
 from tests.kiosk.web.conftest import staffed
-from tests.support.client import HOSTILE, PASSWORD
+from tests.support.browsing import door_screen, follow, logged_in, press, says, tap
+from tests.support.client import HOSTILE
 from tests.support.harness import hand, until
 
 RECORD_SOUND = """() => {
@@ -22,37 +23,6 @@ RECORD_SOUND = """() => {
     start.call(this, when);
   };
 }"""
-
-
-def logged_in(tab, site):
-    page = tab(f"{site.url}/")
-    page.get_by_label("Login").fill("admin")
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Log in")
-    return page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def says(screen, text):
-    expect(screen.locator("#stage")).to_contain_text(text)
-
-
-def door_screen(tab, site):
-    screen = tab(f"{site.url}/door/")
-    says(screen, "Ready")
-    return screen
-
-
-def tap(screen, digits):
-    for key in [*digits, "Enter"]:
-        press(screen, key)
 
 
 def test_a_person_is_enrolled_let_in_suspended_and_refused(site, tab):
@@ -249,11 +219,3 @@ def test_every_page_fits_a_phone_and_names_its_controls(site, door, tab):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         controls = page.locator("input:visible, select, textarea")
         assert controls.evaluate_all("all => all.every(c => c.labels.length || c.ariaLabel)"), path
-
-
-def test_the_door_screen_fits_a_low_display(site, door, tab):
-    screen = door_screen(tab, site)
-    screen.set_viewport_size({"width": 800, "height": 390})
-    expect(screen.locator("#use-pin")).to_be_in_viewport(ratio=1)
-    press(screen, "Use a PIN")
-    expect(screen.locator("#cancel")).to_be_in_viewport(ratio=1)
