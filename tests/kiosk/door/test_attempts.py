@@ -15,6 +15,7 @@ from enrollment.people import people, throttle
 from enrollment.privacy import erasure
 from kiosk.door import gate
 from kiosk.door.capture import looks, snapshot, step
+from kiosk.door.capture.snapshot import Prompt, Snapshot, State
 from kiosk.languages.languages import Language
 from kiosk.matching.template import PIPELINE_VERSION
 from kiosk.web.screen.words import message
@@ -243,7 +244,7 @@ def test_wrong_pins_bring_a_delay_that_tells_nothing_and_outlives_a_restart(site
     with site.in_process() as door, ThreadPoolExecutor(6) as together:
         answers = [
             sorted(
-                (it.outcome, messages.message(it))
+                (it.outcome, words(Snapshot(State.REFUSED, Prompt.OUTCOME, it)))
                 for it in together.map(door.submit_pin, [id] * 6, ["000000"] * 6)
             )
             for id in ("1", "nobody")

@@ -79,7 +79,7 @@ def test_the_pass_shows_its_progress_and_a_pin_can_be_typed_during_it(running, a
 
     running.glass.clear()
     screen.evaluate("titles.length = 0")
-    running.glass.press()
+    press(screen, "Scan my hand")
     until(lambda: "Hold still" in screen.evaluate("titles"))
     press(screen, "Use a PIN")
     screen.keyboard.type(f"1\n{PIN}\n")
