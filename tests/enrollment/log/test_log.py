@@ -100,7 +100,7 @@ def test_no_page_sorts_the_log(store):
     for person, kinds, since in itertools.product([None, "k"], [(), ("a", "b")], [None, store.now()]):
         plans.clear()
         events.page(store, Filter(person, kinds, since, door="main"), before=1)
-        index = "person" if person else "kind" if kinds else "time"
+        index = "person" if person else "door_kind" if kinds else "door"
         assert f"SEARCH events USING INDEX events_{index}_ix" in plans[0]
         assert "TEMP B-TREE" not in "".join(plans)
 
