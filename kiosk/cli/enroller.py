@@ -64,7 +64,7 @@ class Enroller:
                 raise Refused(f"Found {len(files)} image files; give 1 to {MAX_SCANS}.")
             who, usable, samples = self._enrollee(id), [], []
             for file in files:
-                reading = examine(scan_file(file, self.dpi)).reading
+                reading = examine(scan_file(file, self.dpi), whole=True).reading
                 if isinstance(reading, Retry):
                     _warn(f"{file}: left out. {reading.message}")
                 else:
@@ -157,7 +157,7 @@ def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], P
     with control.connection(config, WAIT_SECONDS + 4 * settings.deadline_seconds) as daemon:
         if daemon:
             daemon.ask(BorrowScanner())
-            yield lambda: examine(_unpack(daemon.ask(ScanHand())))
+            yield lambda: examine(_unpack(daemon.ask(ScanHand())), whole=True)
             return
     try:
         with closing(settings.make()) as scanner:
@@ -176,7 +176,7 @@ def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Placement:
     give_up = time.monotonic() + WAIT_SECONDS
     while not scanner.open().on_demand and not scanner.pressed() and time.monotonic() < give_up:
         time.sleep(settings.poll_seconds)
-    return examine(scan_glass(scanner))
+    return examine(scan_glass(scanner), whole=True)
 
 
 def _invite(prompt: str) -> None:

@@ -116,7 +116,7 @@ def _palm_skin(random: Generator) -> Sheet:
     for centre, (radius, pressure) in PADS.items():
         pad = pressure * _bump(place, centre + _scatter(random, 0.04, 1)[0], radius)
         sheet.picture[:, :, 0] += 0.07 * pad
-        sheet.picture[:, :, 1] -= 0.09 * pad
+        sheet.picture[:, :, 1] -= 0.14 * pad
     hollow = _bump(place, HOLLOW + _scatter(random, 0.04, 1)[0], random.uniform(0.2, 0.3))
     sheet.picture[:, :, 0] -= random.uniform(0.12, 0.24) * hollow
     sheet.picture[:, :, 1] += 0.01 * hollow

@@ -96,12 +96,12 @@ def _compose(outer: Frame, inner: Frame) -> Frame:
 
 
 def _lay(random: Generator, up: complex, mirrored: bool, outline: Points, off_glass: bool) -> Frame:
-    """Somewhere on the glass where the whole hand fits, or with its fingertips over the edge."""
+    """Somewhere on the glass where the whole hand fits, or with most of its palm over the edge."""
     points = as_xy(Frame.pointing(0, up, mirrored).to_scan(outline))
     low, high = MARGIN - points.min(axis=0), np.array(GLASS[::-1]) - MARGIN - points.max(axis=0)
     origin = low + (high - low) * random.uniform([0.15, 0.35], [0.85, 0.85])
     if off_glass:
-        origin[1] = low[1] - MARGIN - 0.55 * abs(up)
+        origin[1] = GLASS[0] - 0.3 * abs(up)
     return Frame.pointing(complex(*origin), up, mirrored)
 
 

@@ -80,7 +80,7 @@ def read_scans(scans: Iterable[Scan], dpi: float | None = None) -> Collection:
     collection = Collection([], {}, {})
     for index, scan in enumerate(scans):
         collection.scans.append(scan)
-        reading = examine(scan_file(scan.file, dpi)).reading
+        reading = examine(scan_file(scan.file, dpi), whole=True).reading
         if isinstance(reading, Retry):
             collection.failures[index] = reading.message
         else:

@@ -1,38 +1,71 @@
 """The two matchers' scores. Each keeps its meaning whatever the roster, and after a refit."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching import ica
-from kiosk.matching.creases import same_glass
-from kiosk.matching.elastic import Shifted
-from kiosk.matching.template import TEXTURE_CELLS, Template
+from kiosk.matching import creases, elastic, ica
+from kiosk.matching.correlation import REACH, Windows
+from kiosk.matching.template import CLARITY_UNIT, UNSEEN, Template
 
 Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
-USUAL_REDUNDANCY = 1.4  # of a sharp colour scan, whose score is then its plain agreement
-REDUNDANCY_POWER = 1.7  # chance alone would ask for 1, but bold creases also lie in like places
-UNMOVED = 0.22  # share of the sketch that differs; strangers have 0.36 ± 0.025, an unmoved hand under 0.2
-CHANCE = 0.08  # creases score this for few strangers; only what lies above it is evidence
+STRETCH_COSTS = (4, 6)  # standard deviations; see `elastic.best_total`
+NO_EVIDENCE, FULL_EVIDENCE = 0.025, 680  # the score of a total of 0, and the total that adds 1 to it
+BLIND_SPOT = 1.5  # cells; further apart than this, two scans share nothing of one speck
+UNMOVED = 0.22  # share of the texture's signs that differ; strangers have 0.36 ± 0.025
+CHANCE = 0.07  # creases score this for few strangers; only what lies above it is evidence
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
 
+_DOWN, _ACROSS = (np.mgrid[: creases.ROWS, : creases.COLUMNS] + 0.5) * creases.PATCH - 0.5
+_CENTRES = np.stack([np.ones_like(_DOWN), _ACROSS, _DOWN], axis=-1)  # of the patches, for a frame's axes
+_SHIFTS = np.arange(-REACH, REACH + 1, dtype=np.float32)
 
-def crease_scores(template: Template, probe: Shifted, records: NDArray[Any]) -> Scores:
-    """Agreement, discounted by how easily these two hands' bits agree by chance.
 
-    Marks on the glass are the same in every scan, so agreement at the same spot of glass is no evidence. It
-    counts only if the sketches, which are too coarse to show such marks, say that it is one hand, unmoved.
-    """
-    differing = np.bitwise_count(records["sketch"] ^ template["sketch"]).sum(axis=1)
-    blind = same_glass(template["places"], records["places"])
-    blind[differing < UNMOVED * TEXTURE_CELLS] = np.inf
-    agreement = probe.compare(records["creases"], blind)
-    pair = np.sqrt(float(template["redundancy"]) * records["redundancy"]) / USUAL_REDUNDANCY
-    return np.minimum(agreement / pair**REDUNDANCY_POWER, 1)
+@dataclass(frozen=True)
+class Probe:
+    """A template, made ready for comparison with many others."""
+
+    template: Template
+
+    @cached_property
+    def sheet(self) -> creases.Sheet:
+        return creases.unpack(self.template["creases"])
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return Windows.of(self.sheet, self.template["clarity"] / np.float32(CLARITY_UNIT))
+
+    def crease_scores(self, records: NDArray[Any]) -> Scores:
+        """Against each of the stacked templates."""
+        sheets, clarity = creases.unpack(records["creases"]), records["clarity"] / np.float32(CLARITY_UNIT)
+        agreement = self._windows.agreement(sheets, clarity)
+        agreement *= ~self._blind(records)
+        total = elastic.best_total(agreement, STRETCH_COSTS).astype(np.float64)
+        return np.minimum(NO_EVIDENCE + total / FULL_EVIDENCE, 1)
+
+    def _blind(self, records: NDArray[Any]) -> NDArray[np.bool_]:
+        """The shifts at which each patch meets the same spot of glass.
+
+        Marks on the glass are the same in every scan, so agreement there is no evidence. It counts only if
+        the textures, which are too coarse to show such marks, say that it is one hand, unmoved.
+        """
+        origin, across, down = self.template["place"].tolist()
+        offsets = np.moveaxis(_CENTRES @ records["place"].T, -1, 0) - origin
+        x, y = ((offsets / axis).real - centres for axis, centres in ((across, _ACROSS), (down, _DOWN)))
+        x[_differing(self.template["texture"], records["texture"]) < UNMOVED] = np.inf
+        x, y = (np.square(shift[..., None].astype(np.float32) - _SHIFTS) for shift in (x, y))
+        return y[..., None] + x[..., None, :] < BLIND_SPOT**2
+
+
+def _differing(own: NDArray[np.int8], others: NDArray[np.int8]) -> Scores:
+    seen = (own != UNSEEN) & (others != UNSEEN)
+    return np.count_nonzero(seen & ((own > 0) != (others > 0)), axis=1) / (seen.sum(axis=1) + 1)
 
 
 def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:

@@ -1,6 +1,6 @@
 """What is compared of a hand, as one fixed-size record that is also its stored form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -8,32 +8,34 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching import creases
-from kiosk.matching.elastic import Shifted
+from kiosk.matching import creases, shortlist
 from kiosk.vision import anatomy, canvas
 from kiosk.vision.hand import Hand, Side
 from kiosk.vision.pose import DIRECTIONS, PROTO_PIVOTS
 
 # Raise this with any change to vision or to this record. Sites then rebuild templates from their kept scans.
-PIPELINE_VERSION = 2
+PIPELINE_VERSION = 3
 
 TEXTURE_SIDE, TEXTURE_CELLS = 80, 2048  # of the canvas, only the cells deepest inside the proto-hand
 SILHOUETTE_SIDE = 40
-TEXTURE_UNIT = 40  # steps of an int8 to one unit of texture
+TEXTURE_UNIT, SILHOUETTE_UNIT = 40, 127  # steps of an int8 to one unit of each
+UNSEEN = -128  # in either, where the hand was off the scan
+CLARITY_UNIT = 255
 
 RECORD = np.dtype(
     [
         ("version", "<u2"),
         ("left", "<u2"),
-        ("redundancy", "<f4"),
-        ("geometry", "<f4", 10),  # logarithms of lengths in px
-        ("places", "<c8", (creases.COLUMNS, 3)),
-        ("sketch", "<u8", TEXTURE_CELLS // 64),  # the texture's signs
-        ("creases", "<u8", creases.SHAPE),
+        ("place", "<c8", 3),  # where on the glass the sheet lay: the origin and the axes of its frame
+        ("clarity", "u1", (creases.ROWS, creases.COLUMNS)),
+        ("sketch", "<u8", shortlist.SKETCH_WORDS),
+        ("glance", "u1", shortlist.GLANCE_BYTES),
+        ("creases", "u1", (creases.HEIGHT, creases.WIDTH)),
         ("texture", "i1", TEXTURE_CELLS),
-        ("silhouette", "u1", SILHOUETTE_SIDE**2),
+        ("silhouette", "i1", SILHOUETTE_SIDE**2),
     ]
 )
+MAX_PLACE = 2000  # px; no glass is larger
 
 
 class TemplateError(ValueError):
@@ -43,6 +45,7 @@ class TemplateError(ValueError):
 @dataclass(frozen=True, slots=True, repr=False)
 class Template:
     data: bytes
+    other_side: "Template | None" = field(default=None, compare=False)  # see `Hand.other_side`; never stored
 
     def __getitem__(self, field: str) -> NDArray[Any]:
         return np.frombuffer(self.data, RECORD)[field][0]
@@ -51,6 +54,10 @@ class Template:
     def side(self) -> Side:
         return "left" if self["left"] else "right"
 
+    @property
+    def readings(self) -> tuple["Template", ...]:
+        return (self, self.other_side) if self.other_side else (self,)
+
     def to_bytes(self) -> bytes:
         return self.data
 
@@ -58,47 +65,40 @@ class Template:
     def from_bytes(cls, data: bytes) -> "Template":
         if len(data) != RECORD.itemsize:
             raise TemplateError(f"a template has {RECORD.itemsize} bytes, not {len(data)}")
-        version, left, redundancy, geometry, places, *_ = np.frombuffer(data, RECORD)[0].item()
+        version, left, place, *_ = np.frombuffer(data, RECORD)[0].item()
         if version != PIPELINE_VERSION:
             raise TemplateError(f"the template is from pipeline {version}, not {PIPELINE_VERSION}")
-        sized = all(0 <= length < 10 for length in geometry.tolist())
-        placed = all(1e-9 < abs(vector) < 2000 for vector in places.ravel().tolist())
-        if left > 1 or not 1 <= redundancy < 20 or not sized or not placed:
+        origin, *axes = map(abs, place.tolist())
+        if left > 1 or not origin < MAX_PLACE or not all(abs(axis - creases.CELL) < 0.01 for axis in axes):
             raise TemplateError("the template is damaged")
         return cls(bytes(data))
 
 
 def make_template(hand: Hand) -> Template:
-    columns = creases.lay_columns(hand.skeleton)
-    bits = creases.encode(hand.skin, columns)
-    texture = hand.texture(TEXTURE_SIDE).ravel()[_texture_cells()]
+    frame = creases.lay_sheet(hand)
+    sheet, clarity = creases.read_sheet(hand, frame)
+    seen = hand.seen(TEXTURE_SIDE)
+    texture = np.rint(hand.texture(TEXTURE_SIDE) * TEXTURE_UNIT).clip(-127, 127)
     silhouette = cv2.resize(
         hand.silhouette(TEXTURE_SIDE), (SILHOUETTE_SIDE,) * 2, interpolation=cv2.INTER_AREA
     )
     record = (
         PIPELINE_VERSION,
         hand.side == "left",
-        Shifted.of(bits).redundancy(),
-        _geometry(hand),
-        [(frame.origin, frame.x_axis, frame.y_axis) for frame in columns],
-        np.packbits(texture > 0).view("<u8"),
-        bits,
-        np.rint(texture * TEXTURE_UNIT).clip(-127, 127),
-        np.rint(silhouette.ravel() * 255),
+        (hand.corner + frame.origin, frame.x_axis, frame.y_axis),
+        np.rint(clarity * CLARITY_UNIT),
+        shortlist.sketches(sheet)[0],
+        shortlist.glance_bits(sheet),
+        creases.pack(sheet),
+        np.where(seen, texture, UNSEEN).ravel()[_texture_cells()],
+        np.where(seen[::2, ::2], np.rint(silhouette * SILHOUETTE_UNIT), UNSEEN).ravel(),
     )
-    return Template(np.array([record], RECORD).tobytes())
+    return Template(np.array([record], RECORD).tobytes(), hand.other_side and make_template(hand.other_side))
 
 
 def stack(templates: list[Template]) -> NDArray[Any]:
     """Many templates as one array, to be read by field."""
     return np.frombuffer(b"".join(template.data for template in templates), RECORD)
-
-
-def _geometry(hand: Hand) -> NDArray[np.float64]:
-    skeleton = hand.skeleton
-    fingers, valleys = skeleton.fingers[1:], skeleton.outline[skeleton.valleys]
-    lengths = [finger.length for finger in fingers] + [finger.width for finger in fingers]
-    return np.log(np.maximum([*lengths, abs(valleys[1] - valleys[3]), skeleton.size], 1))
 
 
 @cache

@@ -11,6 +11,9 @@ from kiosk.matching.gallery import Gallery
 from kiosk.matching.model import MIN_PEOPLE, Model, Task
 from kiosk.matching.scores import Matcher
 
+# The bound is for a whole attempt. The door may look at a band and then at the whole glass, and each
+# picture may be read as a left hand and as a right.
+TRIES = 4
 SITE_QUANTILE = 0.9  # a site's scores are trusted this far out; beyond, fitted tails are too hopeful
 SAME_HAND_RATE = 1e-6  # two people who agree past this stranger rate are one hand, and no part of the curve
 
@@ -30,7 +33,7 @@ class Tail:
 
 
 # Each lies above the tails of every set of real hands that we have: see docs/recognition.md.
-TAILS: dict[Matcher, Tail] = {"fused": Tail(0.085, 0.0043), "ica2": Tail(0.096, 0.024)}
+TAILS: dict[Matcher, Tail] = {"fused": Tail(0.079, 0.0043), "ica2": Tail(0.096, 0.024)}
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def choose_threshold(
     gallery: Gallery, model: Model, task: Task, setting: Literal["eer"] | float, max_stranger_rate: float
 ) -> Threshold:
     curves = model.curves(gallery.matcher, task)
-    scans = len(gallery) if task == "identify" else gallery.most_scans
+    scans = TRIES * max(1, len(gallery) if task == "identify" else gallery.most_scans)
     tail = site_tail(model, gallery.matcher)
     bound = tail.threshold(scans, max_stranger_rate)
     strangers = curves.impostor[curves.impostor < tail.threshold(model.scans, SAME_HAND_RATE)]

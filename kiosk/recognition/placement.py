@@ -27,14 +27,15 @@ class Placement:
     reading: Sample | Retry
 
 
-def find_hand(scan: Scan) -> Hand | Retry:
-    return normalize(scan.pixels, scan.dpi)
+def find_hand(scan: Scan, *, whole: bool = False) -> Hand | Retry:
+    return normalize(scan.pixels, scan.dpi, whole=whole, corner=scan.corner)
 
 
-def examine(scan: Scan | Retry) -> Placement:
+def examine(scan: Scan | Retry, *, whole: bool = False) -> Placement:
+    """The palm is enough for the door. Enrolment asks for the `whole` hand."""
     if isinstance(scan, Retry):
         return Placement(None, scan)
-    hand = find_hand(scan)
+    hand = find_hand(scan, whole=whole)
     return Placement(scan, hand if isinstance(hand, Retry) else Sample(hand, make_template(hand)))
 
 

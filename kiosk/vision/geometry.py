@@ -40,10 +40,12 @@ class Frame:
         """The matrix that takes a row (1, x, y) to the scan."""
         return [(vector.real, vector.imag) for vector in (self.origin, self.x_axis, self.y_axis)]
 
-    def sample(self, image: Image, side: int) -> Image:
-        """The square of `image` that starts at the origin, with one pixel to a unit."""
+    def sample(self, image: Image, width: int, height: int | None = None) -> Image:
+        """The rectangle or square of `image` that starts at the origin, with one pixel to a unit."""
         matrix = np.array(self.axes)[[1, 2, 0]].T
-        return cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        return cv2.warpAffine(
+            image, matrix, (width, height or width), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        )
 
 
 def unit(vector: complex) -> complex:
@@ -81,10 +83,10 @@ def blur(image: Image, sigma: float) -> Image:
     return cv2.GaussianBlur(image, (side, side), sigma)
 
 
-def at_edge(points: Points, image: Image) -> NDArray[np.bool_]:
-    """Which points touch the border of the image, or lie beyond it."""
-    xy = as_xy(points)
-    return ((xy < 1.5) | (xy > np.array(image.shape[1::-1]) - 2.5)).any(axis=1)
+def at_edge(points: Points, image: Image, margin: float = 1.5) -> NDArray[np.bool_]:
+    """Which points lie within `margin` of the border of the image, or beyond it."""
+    x, y, (height, width) = points.real, points.imag, image.shape[:2]
+    return (np.minimum(x, y) < margin) | (x > width - 1 - margin) | (y > height - 1 - margin)
 
 
 def warp(image: Image, source: Image) -> Image:

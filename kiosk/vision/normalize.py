@@ -1,17 +1,15 @@
 """A scan becomes a normalized hand, or a reason to try again: section II of the first paper, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kiosk.vision import quality, scan
-from kiosk.vision.anatomy import Skeleton
 from kiosk.vision.geometry import Image
 from kiosk.vision.hand import Hand
-from kiosk.vision.locate import locate
-from kiosk.vision.pose import standard_pose
+from kiosk.vision.outline.locate import locate
+from kiosk.vision.outline.repairs import bridge_isthmuses
+from kiosk.vision.outline.segment import Segmentation
+from kiosk.vision.outline.skeleton import Skeleton
 from kiosk.vision.retry import Problem, Retry, Unusable
-from kiosk.vision.rings import bridge_isthmuses
-from kiosk.vision.segment import Segmentation, segment
-from kiosk.vision.skin import read_skin
 
 
 @dataclass
@@ -24,19 +22,32 @@ class Trace:
     hand: Hand | None = None
 
 
-def normalize(pixels: Image, dpi: float = scan.DPI, trace: Trace | None = None) -> Hand | Retry:
-    """`pixels` are 8-bit, grey or RGB. Pass a `trace` to see the stages."""
+def normalize(
+    pixels: Image,
+    dpi: float = scan.DPI,
+    trace: Trace | None = None,
+    *,
+    whole: bool = False,
+    corner: complex = 0,
+) -> Hand | Retry:
+    """`pixels` are 8-bit, grey or RGB, and start at `corner` of the glass. Pass a `trace` to see the stages.
+
+    The palm is enough, unless the `whole` hand is asked for, as it is at enrolment.
+    """
     trace = trace or Trace()
     rows = scan.scanned_rows(pixels)
     try:
         trace.pixels = small = scan.shrink(pixels, dpi, rows)
-        trace.segmentation = segmentation = segment(small)
-        trace.skeleton = skeleton = bridge_isthmuses(locate(segmentation))
+        location = locate(small)
+        trace.segmentation = location.segmentation
+        trace.skeleton = skeleton = bridge_isthmuses(location.skeleton)
         quality.check_size(skeleton, dpi)
-        quality.check_whole(skeleton, small)
-        trace.hand = hand = Hand(small, skeleton, standard_pose(skeleton), read_skin(small, skeleton))
+        quality.check_on_glass(skeleton, small, whole)
+        trace.hand = hand = Hand(small, skeleton, corner * scan.DPI / dpi)
         quality.check_skin(hand)
     except Unusable as unusable:
-        cut_short = rows < len(pixels) and trace.segmentation and trace.segmentation.mask[-1].any()
+        cut_short = rows < len(pixels) and trace.pixels is not None and scan.ends_in_something(trace.pixels)
         return Retry.because(Problem.INCOMPLETE) if cut_short and not trace.hand else unusable.retry
+    if location.other_side and not whole:
+        return replace(hand, other_side=replace(hand, skeleton=location.other_side))
     return hand

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from kiosk.vision import canvas, scan
-from kiosk.vision.anatomy import Skeleton
-from kiosk.vision.geometry import Image, Points, as_xy, warp
+from kiosk.vision.geometry import Image, Points, as_xy, blur, warp
 from kiosk.vision.hand import Hand
 from kiosk.vision.normalize import Trace, normalize
+from kiosk.vision.outline.skeleton import Skeleton
 from kiosk.vision.retry import Retry
+from kiosk.vision.skin import TINT
 
 PANEL, CAPTION, COLUMNS = 400, 30, 4  # px, px, panels in a row
 OUTLINE, AXIS, TIP, VALLEY, PIVOT = (
@@ -34,7 +35,8 @@ def draw_stages(pixels: Image, dpi: float = scan.DPI) -> Image:
         panels.append(_panel("Radial distance", _radial_distance(trace.skeleton)))
         panels.append(_panel("Tips, valleys and axes", _skeleton(trace.pixels, trace.skeleton)))
     if hand := trace.hand:
-        panels.append(_panel("Blood tint", hand.skin.tint * 400 + 128 - 400 * np.median(hand.skin.tint)))
+        tint = blur(hand.skin.mixed(TINT), 0.9)
+        panels.append(_panel("Blood tint", 128 + 450 * (tint - np.median(tint[hand.skin.inside > 0]))))
         panels.append(_panel(f"Fingers turned, pivot line ({hand.side} hand)", _posed(hand)))
         panels.append(_panel("Silhouette, wrist tapered", hand.silhouette() * 255))
         panels.append(

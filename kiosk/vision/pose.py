@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kiosk.vision import anatomy
-from kiosk.vision.anatomy import Skeleton
 from kiosk.vision.geometry import Frame, Points, unit
+from kiosk.vision.outline.skeleton import Skeleton
 
 # Table II, from the pivot line, thumb first. The pivot line lies at 80 degrees to the hand's long axis.
 FINGER_ANGLES = np.array([150, 120, 100, 80, 60])
@@ -35,11 +36,9 @@ class Pose:
 def standard_pose(skeleton: Skeleton) -> Pose:
     palm = skeleton.frame
     as_laid = palm.from_scan(skeleton.outline)
-    tips = palm.from_scan(np.array([finger.tip for finger in skeleton.fingers]))
-    bases = palm.from_scan(np.array([finger.base for finger in skeleton.fingers]))
-    axes = np.array([unit(axis) for axis in tips - bases])
-    lengths = np.abs(tips - bases)[[4, 1, 2, 3, 4]]  # the thumb's web hides its root: go by the little finger
-    pivots = tips - axes * lengths * PIVOT_DEPTH
+    bases, axes, lengths = _completed_fingers(skeleton)
+    # The thumb's web hides its root, so its pivot goes by the little finger's length.
+    pivots = bases + axes * (lengths - lengths[[4, 1, 2, 3, 4]] * PIVOT_DEPTH)
     placed = np.array(
         [TRAPEZIUM + abs(pivots[0] - TRAPEZIUM) * unit(PROTO_PIVOTS[0] - TRAPEZIUM), *pivots[1:]]
     )
@@ -54,3 +53,16 @@ def standard_pose(skeleton: Skeleton) -> Pose:
         origin, right, down = palm.to_scan(pivot + (np.array([0, 1, 1j]) - place) / turn)
         frames.append(Frame(origin, right - origin, down - origin))
     return Pose(outline, placed, [*frames, palm])
+
+
+def _completed_fingers(skeleton: Skeleton) -> tuple[Points, Points, NDArray[np.float64]]:
+    """Bases, directions and lengths in the palm's frame. The proto-hand supplies whatever was not seen."""
+    palm, fingers = skeleton.frame, skeleton.fingers
+    measured = [finger.width is not None for finger in fingers]
+    bases = palm.from_scan(np.array([finger.base for finger in fingers]))
+    axes = palm.from_scan(palm.origin + skeleton.size * np.array([finger.direction for finger in fingers]))
+    return (
+        np.where(measured, bases, anatomy.BASES),
+        np.where(measured, axes, -1j * np.exp(1j * anatomy.SPLAYS)),
+        np.where(skeleton.whole, [finger.length / skeleton.size for finger in fingers], anatomy.LENGTHS),
+    )

@@ -7,7 +7,8 @@ from kiosk.vision.geometry import Image
 from kiosk.vision.retry import Problem, Unusable
 
 DPI = 45.0
-GLASS_INCHES = (4, 24)  # no hand fits on less, and no flatbed is longer
+SOMETHING = 50  # grey levels
+GLASS_INCHES = (2, 24)  # no palm fits on less, and no flatbed is longer
 
 
 def shrink(pixels: Image, dpi: float, rows: int) -> Image:
@@ -22,17 +23,17 @@ def shrink(pixels: Image, dpi: float, rows: int) -> Image:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if dpi > DPI else cv2.INTER_CUBIC)
 
 
-def red(pixels: Image) -> Image:
-    """Skin of every tone stands out best from a dark background in red."""
-    return cv2.extractChannel(pixels, 0) if pixels.ndim == 3 else pixels
-
-
 def scanned_rows(pixels: Image) -> int:
     """How many rows hold a picture. A scan that stopped early is padded below with one flat colour."""
     rows = pixels.reshape(len(pixels), -1)
     if (pixels[-1] != pixels[-1, 0]).any():
         return len(rows)
     return int(np.flatnonzero((rows != rows[-1]).any(axis=1)).max(initial=-1)) + 1
+
+
+def ends_in_something(pixels: Image) -> bool:
+    """Whether the last row is more than even glass."""
+    return bool(np.ptp(pixels[-1], axis=0).max() > SOMETHING)
 
 
 def wrong_size(consequence: str, dpi: float) -> Unusable:

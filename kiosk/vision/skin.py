@@ -5,47 +5,51 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kiosk.vision.anatomy import Skeleton
-from kiosk.vision.canvas import WRIST_LINE
-from kiosk.vision.geometry import Frame, Image, as_xy, blur, fill
+from kiosk.vision.geometry import Frame, Image, as_xy, fill
+from kiosk.vision.outline.skeleton import Skeleton
 
 LOG = np.log(np.arange(256, dtype=np.float32) + 4)  # the 4 keeps the noise of near-black pixels small
-SHADE = (0.0, 1.0, 0.0)  # shares of red, green and blue
+# Shares of red, green and blue.
+SHADE = (0.25, 0.5, 0.25)  # creases as relief
 # Blood absorbs green. These weights sum to 0, so shadows cancel, and with them the side that the lamp is on.
-TINT = (-0.95, 1.3, -0.35)
-RIM = np.ones((9, 9), np.uint8)  # px; the outline's shading says nothing of the skin
-GRAIN = 0.9  # px; the blur that takes off the sensor's noise
-SHADOWS = 2.0  # px; in a grey scan, only broader forms can be told from creases
+TINT = (-1, 1.1, -0.1)
+RIM = np.ones((5, 5), np.uint8)  # px; the outline's shading says nothing of the skin
+HEEL = 1.5  # hand sizes below the roots of the fingers; nothing further down is used
 
 
 @dataclass(frozen=True)
 class Skin:
-    """Pictures of the hand's bounding box, down to the wrist."""
+    """Pictures of the hand's bounding box, down to the heel."""
 
     corner: complex  # of the box, in the scan
-    inside: Image  # 255 on skin, away from its rim
-    shade: Image  # creases as relief
-    tint: Image  # creases and mottling as blood; of a grey scan, the shade without its shadows
+    pixels: Image
+    inside: Image  # 255 on the hand, away from its rim
 
     def within(self, frame: Frame) -> Frame:
         """A frame on the scan, moved onto these pictures."""
         return Frame(frame.origin - self.corner, frame.x_axis, frame.y_axis)
 
+    def around(self, corners: Image) -> "Skin":
+        """The part that holds these points of the scan."""
+        rows, columns = _box(corners - self.corner, self.inside)
+        corner = self.corner + complex(columns.start, rows.start)
+        return Skin(corner, self.pixels[rows, columns], self.inside[rows, columns])
+
+    def mixed(self, *mixtures: tuple[float, float, float]) -> Image:
+        """One channel for each mixture of the colours' logarithms. Grey counts as three equal colours."""
+        rgb = self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
+        return cv2.transform(cv2.LUT(rgb, LOG), np.array(mixtures))
+
 
 def read_skin(pixels: Image, skeleton: Skeleton) -> Skin:
-    hand = skeleton.outline[skeleton.frame.from_scan(skeleton.outline).imag < WRIST_LINE]
-    left, top, width, height = cv2.boundingRect(as_xy(hand).astype(np.float32))
-    box = pixels[max(top, 0) : top + height, max(left, 0) : left + width]
-    corner = complex(max(left, 0), max(top, 0))
+    rows, columns = _box(skeleton.outline[skeleton.frame.from_scan(skeleton.outline).imag < HEEL], pixels)
+    box, corner = pixels[rows, columns], complex(columns.start, rows.start)
     inside = cv2.erode(fill(skeleton.outline[::2] - corner, box.shape[:2]), RIM)
-    logs = cv2.LUT(box, LOG)
-    if pixels.ndim == 2:
-        shade = _degrain(logs)
-        tint = shade - blur(shade, SHADOWS)
-    else:
-        shade, tint = (_degrain(cv2.transform(logs, np.array([weights]))) for weights in (SHADE, TINT))
-    return Skin(corner, cv2.compare(inside, (128,), cv2.CMP_GT), shade, tint)  # type: ignore[call-overload]
+    return Skin(corner, box, cv2.threshold(inside, 128, 255, cv2.THRESH_BINARY)[1])
 
 
-def _degrain(picture: Image) -> Image:
-    return cv2.GaussianBlur(picture, (5, 5), GRAIN)
+def _box(points: Image, image: Image) -> tuple[slice, slice]:
+    """The rows and columns of `image` that hold these points. Never none."""
+    xy, last = as_xy(points), np.array(image.shape[1::-1]) - 1
+    (left, top), (right, bottom) = np.clip([xy.min(axis=0), xy.max(axis=0)], 0, last).astype(int).tolist()
+    return slice(top, bottom + 1), slice(left, right + 1)

@@ -59,8 +59,14 @@ def speckled(pixels, sigma=3):
     return eight_bits(pixels + np.random.default_rng(2).normal(0, sigma, (700, 700, 3))[:height, :width])
 
 
-def in_daylight(pixels):
-    return np.maximum(pixels, np.linspace(170, 255, pixels.shape[1]).astype(np.uint8)[:, None])
+def striped(pixels):
+    """The same flicker of the scanner's lamp for every scan."""
+    return eight_bits(pixels * (1 + 0.04 * np.sin(np.arange(len(pixels))))[:, None, None])
+
+
+def printed_on_white(pixels):
+    cover = fill(hand_of(pixels).skeleton.outline, pixels.shape[:2])[..., None] / 255
+    return noisy(cover * pixels + (1 - cover) * 238)
 
 
 def stopped_early(pixels, padding):

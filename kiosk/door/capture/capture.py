@@ -203,7 +203,7 @@ class Capture(Loop):
             scan = self._whole_glass()
             seconds = time.monotonic() - started
             self._journal.publish(Timing("scan", seconds))
-            self._report(s.ScannedForLease(borrower, examine(scan), seconds))
+            self._report(s.ScannedForLease(borrower, examine(scan, whole=True), seconds))
             if not self._pressed() or self._scanner.open().on_demand:
                 return
 

@@ -11,7 +11,7 @@ from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.identification import Ambiguous, Match, NoMatch, identify, verify
 from kiosk.matching.model import Model, choose_people, fit_model
 from kiosk.matching.template import TemplateError
-from kiosk.matching.threshold import TAILS, choose_threshold
+from kiosk.matching.threshold import TAILS, TRIES, choose_threshold
 from kiosk.matching.vetting import BOTH_SIDES, NO_MAJORITY, ODD_ONE_OUT, OTHER_SIDE, vet
 from tests.support.hands import generated
 
@@ -162,7 +162,7 @@ def test_a_site_tightens_the_bound_only_from_fifty_people_and_never_loosens_it()
 def test_a_loose_number_is_refused_with_its_meaning():
     chosen = threshold(Model(), 0.09)
     assert chosen.value == chosen.bound
-    assert "1 stranger in 53," in chosen.refusal
+    assert "1 stranger in 54," in chosen.refusal
     assert "Higher is stricter" in chosen.refusal
     assert threshold(Model(), 0.3).value == 0.3
 
@@ -177,7 +177,7 @@ def test_a_loose_number_is_refused_with_its_meaning():
 )
 def test_nothing_makes_the_threshold_looser_than_the_bound(genuine, impostor, setting, rate, people):
     chosen = threshold(with_curves(genuine, impostor, people), setting, rate)
-    assert chosen.value >= TAIL.threshold(6, rate)
+    assert chosen.value >= TAIL.threshold(TRIES * 6, rate)
     assert chosen.stranger_rate <= rate * 1.000001
 
 

@@ -12,10 +12,10 @@ from kiosk.matching.identification import same_hand
 from kiosk.matching.template import make_template
 from kiosk.vision import canvas, pose
 from kiosk.vision.geometry import Frame, as_xy
+from kiosk.vision.outline.repairs import bridge_isthmuses
+from kiosk.vision.outline.segment import segmentations
 from kiosk.vision.picture import draw_placement, draw_stages
 from kiosk.vision.reference_scan import decode, encode
-from kiosk.vision.rings import bridge_isthmuses
-from kiosk.vision.segment import segment
 from tests.support import spoil
 from tests.support.hands import generated, hand_of, real_scans, template_of
 
@@ -114,7 +114,7 @@ def test_fingers_that_touch_are_parted_along_their_shadow():
     cv2.line(web, *as_xy(np.array([valley, sum(tops) / 2 - 2j])).astype(int).tolist(), skin * 0.55, 2)
     touching = np.maximum(pixels, web)
     assert (
-        segment(touching)
+        next(segmentations(touching))
         .mask[round(valley.imag) - 30, round(valley.real) - 12 : round(valley.real) + 12]
         .all()
     )

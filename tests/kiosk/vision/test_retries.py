@@ -7,10 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kiosk.demo.hands import empty_glass, generate
+from kiosk.matching.identification import same_hand
+from kiosk.matching.template import make_template
 from kiosk.vision.normalize import normalize
 from kiosk.vision.retry import Problem, Retry
 from tests.support import spoil
-from tests.support.hands import hand_of, real_scans
+from tests.support.hands import generated, hand_of, real_scans
 
 SPOILS = {
     "blurred": (spoil.blurred, Problem.BLURRED),
@@ -18,7 +20,7 @@ SPOILS = {
     "photocopy": (spoil.photocopied, Problem.NOT_SKIN),
     "cut-out": (spoil.cut_out, Problem.BLURRED),
     "grey cut-out": (lambda pixels: spoil.grey(spoil.cut_out(pixels)), Problem.BLURRED),
-    "daylight": (spoil.in_daylight, Problem.BRIGHT_BACKGROUND),
+    "print on white": (spoil.printed_on_white, Problem.BRIGHT_BACKGROUND),
     "two hands": (lambda pixels: np.hstack([pixels, pixels[:, ::-1]]), Problem.TWO_HANDS),
     **{
         f"padded with {n}": (partial(spoil.stopped_early, padding=n), Problem.INCOMPLETE)
@@ -29,6 +31,11 @@ SPOILS = {
 
 def problem(pixels, dpi=45):
     return getattr(normalize(pixels, dpi), "problem", None)
+
+
+def fingers_only():
+    pixels = generate(1, rotation=0)
+    return pixels[: round(hand_of(pixels).skeleton.frame.to_scan(0.3j).imag)]
 
 
 def paper():
@@ -44,7 +51,7 @@ def paper():
         (lambda: np.full((526, 382, 3), 250, np.uint8), Problem.BRIGHT_BACKGROUND),
         (paper, Problem.BRIGHT_BACKGROUND),
         (lambda: generate(1, fingers_together=True), Problem.FINGERS_TOGETHER),
-        (lambda: generate(1, off_glass=True), Problem.OFF_GLASS),
+        (fingers_only, Problem.OFF_GLASS),
         (
             lambda: np.maximum(
                 *(np.pad(generate(n, rotation=0), ((0, 0), (170 * n, 170 - 170 * n), (0, 0))) for n in (0, 1))
@@ -104,15 +111,11 @@ def test_noise_of_any_grain_is_a_retry(seed, shape, grain, colour):
 
 @settings(max_examples=80)
 @given(st.integers(0, 2**32 - 1))
-def test_a_damaged_hand_is_a_retry_or_still_that_hand(seed):
+def test_a_damaged_hand_is_never_taken_for_another(seed):
     random = np.random.default_rng(seed)
     pixels = generate(seed % 7)
-    whole = hand_of(pixels).skeleton
-    paint = [(20,) * 3, (200,) * 3][seed % 2]  # with both, one finger could be rubbed out and another drawn
     for _ in range(random.integers(1, 4)):
         start, end = random.integers(0, 450, (2, 2)).tolist()
-        cv2.line(pixels, start, end, paint, int(random.integers(2, 50)))
+        cv2.line(pixels, start, end, [(20,) * 3, (200,) * 3][random.integers(2)], int(random.integers(2, 50)))
     result = normalize(pixels)
-    if not isinstance(result, Retry):
-        assert result.side == "right"
-        assert abs(result.skeleton.frame.origin - whole.frame.origin) < 0.3 * whole.size
+    assert isinstance(result, Retry) or not same_hand(make_template(result), generated(7))

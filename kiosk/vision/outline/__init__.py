@@ -1,0 +1,1 @@
+"""Where the hand lies: from pixels to a mask, its outline, and the skeleton that fits it."""
