@@ -14,7 +14,6 @@ from enrollment.db import database
 from enrollment.log.catalogue import Outcome
 from enrollment.offline.copy import Copy
 from enrollment.people import people
-from kiosk.daemon.devices import make_output
 from kiosk.demo.hands import sample
 from kiosk.demo.premises import ACTOR
 from kiosk.door.entrance import Entrance
@@ -39,7 +38,7 @@ class TimedDoor:
             {"relay": {"driver": "virtual"}, "store": {"offline_hours": offline_hours}}
         )
         self.store = replace(place.store)
-        self._entrance = entrance = Entrance(lambda: settings, self.store, folder, make_output)
+        self._entrance = entrance = Entrance(lambda: settings, self.store, folder)
         gallery = GallerySync(lambda: settings, self.store, entrance.store, entrance.monitor)
         self._pins = PinAttempts(lambda: settings, entrance.store, entrance.journal, entrance.gate)
         self._hands = HandAttempts(entrance.store, gallery.current, entrance.gate, self._pins)

@@ -12,12 +12,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, Select, Table, literal, select, true
 
 from enrollment.access import clock
-from enrollment.biometrics.hands import BATCH
 from enrollment.crypto import keys
 from enrollment.db import schema
 from enrollment.db.database import BEGIN_READING, BEGIN_WRITING
 from enrollment.db.schema import failures, hand_changes, model, scans, site
 from enrollment.db.store import Store
+from enrollment.db.turns import batches
 from enrollment.errors import StoreError
 from enrollment.offline import tables
 from enrollment.offline.copy_file import CopyFile
@@ -152,9 +152,8 @@ class Copy:
         self._version, self._rules = version, rules
 
     def _pull_templates(self) -> None:
-        ids = sorted({label[0] for label in self._differences(SCAN_LABELS)})
-        for start in range(0, len(ids), BATCH):
-            self._replace(scans, TEMPLATES, scans.c.id.in_(ids[start : start + BATCH]))
+        for ids in batches({label[0] for label in self._differences(SCAN_LABELS)}):
+            self._replace(scans, TEMPLATES, scans.c.id.in_(ids))
 
     def _pull_model(self) -> None:
         if self._differences(select(model.c.stamp)):

@@ -11,9 +11,7 @@ from typing import Self
 
 from fastapi import APIRouter
 
-from enrollment.errors import Refused
 from kiosk.daemon import control, remote
-from kiosk.daemon.devices import make_output
 from kiosk.daemon.maintenance import Maintenance
 from kiosk.daemon.notify import WATCHDOG_SECONDS, notify
 from kiosk.daemon.site_link import SiteLink
@@ -48,7 +46,7 @@ class Daemon:
         with ExitStack() as stack:
             stack.enter_context(control.sole_daemon(self._config))
             store = stack.enter_context(connect(settings))
-            self.door = door = Door(settings, store, own_folder(self._config), make_output)
+            self.door = door = Door(settings, store, own_folder(self._config))
             door.also_run(Maintenance(lambda: door.settings, store, door.monitor))
             link = SiteLink(door, self._config)
             link.claim()
@@ -108,7 +106,7 @@ class Daemon:
             settings = load_settings(self._config)
             mqtt.check(settings.mqtt)
             self.door.reload(settings)
-        except (SettingsError, Refused) as error:
+        except SettingsError as error:
             self.door.monitor.warn("config", f"Not reloaded; the last good settings stay. {error}")
         else:
             self.web.reload()

@@ -8,7 +8,6 @@ from enrollment.db import database
 from enrollment.db.store import Store, open_store
 from enrollment.errors import Unavailable
 from kiosk.daemon import control
-from kiosk.daemon.devices import make_output
 from kiosk.door.entrance import Entrance, own_folder
 from kiosk.settings.sections import Settings
 
@@ -26,7 +25,7 @@ def connect(settings: Settings) -> Store:
 def entrance(config: Path, settings: Settings) -> Iterator[Entrance]:
     """The door's own gate, lock and log, where no daemon runs."""
     with control.sole_daemon(config), connect(settings) as store:
-        running = Entrance(lambda: settings, store, own_folder(config), make_output)
+        running = Entrance(lambda: settings, store, own_folder(config))
         running.start()
         try:
             for loop in (running.lock, running.watch):

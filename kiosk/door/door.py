@@ -1,10 +1,9 @@
 """A running door, as its faces see it. Any thread may call any method."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from drivers.outputs.output import Answer, Output
+from drivers.outputs.output import Answer
 from enrollment.access.doors import DoorReport
 from enrollment.db.store import Store
 from enrollment.errors import Refused
@@ -21,7 +20,7 @@ from kiosk.door.hand_attempts import HandAttempts
 from kiosk.door.health import Health
 from kiosk.door.pin_attempts import PinAttempts
 from kiosk.recognition.recognizer import Recognizer, too_loose
-from kiosk.settings.sections import RelaySettings, Settings
+from kiosk.settings.sections import Settings, SettingsError
 
 
 class Door:
@@ -30,7 +29,6 @@ class Door:
         settings: Settings,
         store: Store,
         folder: Path,
-        make_output: Callable[[RelaySettings], Output],
     ) -> None:
         self.settings = settings
         self.store = store  # the site's, for the faces; the door itself goes through its `DoorStore`
@@ -38,7 +36,7 @@ class Door:
         def current() -> Settings:
             return self.settings
 
-        self._entrance = entrance = Entrance(current, store, folder, make_output)
+        self._entrance = entrance = Entrance(current, store, folder)
         self.monitor = monitor = entrance.monitor
         self._journal = journal = entrance.journal
         self._gate = gate = entrance.gate
@@ -63,11 +61,11 @@ class Door:
         self._entrance.stop(lambda: self._journal.note(Event(Kind.STOPPED)))
 
     def reload(self, settings: Settings) -> None:
-        """Take up new settings, or raise `Refused` and keep the old."""
+        """Take up new settings, or raise `SettingsError` and keep the old."""
         if (settings.store, settings.door.name) != (self.settings.store, self.settings.door.name):
-            raise Refused("A change to [store] or to door.name needs a restart.")
+            raise SettingsError("A change to [store] or to door.name needs a restart.")
         if problem := too_loose(self._gallery.latest.thresholds_under(settings.matching)):
-            raise Refused(problem)
+            raise SettingsError(problem)
         self.settings = settings
         self._journal.note(Event(Kind.RELOADED))
 

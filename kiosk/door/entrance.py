@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from drivers.outputs.output import Delivery, Output
+from drivers.outputs.output import Delivery
 from enrollment.access.orders import Order, Receipt, Verb
 from enrollment.db.store import Store
 from enrollment.offline import copy_file
@@ -20,7 +20,7 @@ from kiosk.door.store.backlog import Backlog
 from kiosk.door.store.door_store import DoorStore
 from kiosk.door.store.journal import Journal
 from kiosk.door.store.watch import CopyKeeper, StoreWatch
-from kiosk.settings.sections import RelaySettings, Settings
+from kiosk.settings.sections import Settings
 
 NO_LOCK = "This kiosk has no relay of its own, so it can neither open nor unlock a door."
 
@@ -38,14 +38,13 @@ class Entrance:
         settings: Callable[[], Settings],
         shared: Store,
         folder: Path,
-        make_output: Callable[[RelaySettings], Output],
     ) -> None:
         self.monitor = monitor = HealthMonitor(lambda event: self.journal.note(event))
         self._copy = copy = _copy(folder / "copy.db", shared, settings().store.offline_hours)
         self._backlog = Backlog(Spool(folder, shared.key_file), lambda: shared.now())
         self.store = store = DoorStore(shared, copy, self._backlog, monitor)
         self.journal: Journal = Journal(store, monitor)
-        self.lock = LockController(settings, make_output, self.journal, monitor)
+        self.lock = LockController(settings, self.journal, monitor)
         self.watch = StoreWatch(settings, store, self.journal, monitor)
         stopwatch = Stopwatch()
         self.gate = Gate(settings, store, self.journal, monitor, self.lock, stopwatch)

@@ -72,8 +72,7 @@ def _logging_aside() -> Iterator[None]:
 
 
 def _lock_directly(config: Path) -> Answer:
-    from kiosk.daemon.devices import make_output
     from kiosk.settings.loading import load_relay_settings
 
-    with closing(make_output(load_relay_settings(config))) as output:
+    with closing(load_relay_settings(config).make()) as output:
         return output.lock()

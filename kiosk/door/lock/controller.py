@@ -10,14 +10,14 @@ from datetime import datetime
 from math import inf
 
 from drivers.errors import DeviceError
-from drivers.outputs.output import Answer, Delivery, Output
+from drivers.outputs.output import Answer, Delivery
 from enrollment.log.catalogue import Kind, Reason
 from kiosk.door.decision import Decision
 from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.lock.inputs import Inputs
 from kiosk.door.loop import Loop
 from kiosk.door.store.journal import Journal
-from kiosk.settings.sections import RelaySettings, Settings
+from kiosk.settings.sections import Settings
 
 POLL_SECONDS = 0.05  # shorter than any press of a button
 RECONNECT_SECONDS = 0.25
@@ -49,18 +49,16 @@ class LockController(Loop):
     def __init__(
         self,
         settings: Callable[[], Settings],
-        make_output: Callable[[RelaySettings], Output],
         journal: Journal,
         monitor: HealthMonitor,
     ) -> None:
         super().__init__()
         self.on_trigger: Callable[[], None] = lambda: None
         self._settings = settings
-        self._make_output = make_output
         self._journal = journal
         self._monitor = monitor
         self._inputs = Inputs(settings())
-        self._output = make_output(settings().relay)
+        self._output = settings().relay.make()
         self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
         self._relock_at = inf
         self._in_lockdown = False
@@ -204,5 +202,5 @@ class LockController(Loop):
     def _follow(self, settings: Settings) -> None:
         if settings.relay != self._inputs.settings.relay:
             self.finish()
-            self._output, self._inputs = self._make_output(settings.relay), Inputs(settings)
+            self._output, self._inputs = settings.relay.make(), Inputs(settings)
         self._inputs.settings = settings

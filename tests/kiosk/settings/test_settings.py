@@ -141,7 +141,7 @@ def test_a_broken_relay_section_is_not_taken_for_no_relay(file, text):
 
 
 def test_locking_loads_nothing_heavy():
-    script = "import sys, kiosk.daemon.devices; print({'numpy', 'cv2', 'sqlalchemy'} & set(sys.modules))"
+    script = "import sys, kiosk.settings.loading; print({'numpy', 'cv2', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
