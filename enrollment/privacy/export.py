@@ -1,6 +1,7 @@
 """A copy of what the site holds about one person, for that person."""
 
 import base64
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +15,7 @@ from enrollment.log.catalogue import Action
 from enrollment.people import people
 
 # Not the second person of an ambiguous match, nor what staff typed: both may tell of somebody else.
-EVENT_FIELDS = ("time", "door", "kind", "score", "reason", "detail")
+EVENT_FIELDS = ("time", "door", "kind", "score", "reason", "detail", "change")
 
 
 def person_data(store: Store, actor: str, key: str) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def person_data(store: Store, actor: str, key: str) -> dict[str, Any]:
         "consent_notice": notice,
         "scans": [{"side": side, "image_base64": base64.b64encode(scan).decode()} for side, scan in kept],
         "events": [
-            jsonable({name: getattr(event, name) for name in EVENT_FIELDS})
+            jsonable({name: value for name, value in asdict(event).items() if name in EVENT_FIELDS})
             for event in events.stream(store, events.Filter(person=key))
         ],
     }

@@ -1,4 +1,4 @@
-"""Admin-only groups, and the answer to who could enter, through the desk and the commands."""
+"""Admin-only groups, who could enter, and the backup's age, through the desk and the commands."""
 
 import csv
 from datetime import UTC, datetime, timedelta
@@ -36,3 +36,10 @@ def test_an_admin_reserves_a_group_and_later_asks_who_had_it(site, desk):
         site.cli("log", "who", "--door", "server ROOM", "--since", asked["since"], "--csv").stdout.count("IT")
         == 1
     )
+
+
+def test_the_first_page_says_how_old_the_last_backup_is(site, desk):
+    assert "No backup has been made yet" in words(desk.get("/desk/"))
+    assert site.cli("backup").exit_code == 0
+    assert "The last backup is under 2 hours old" in words(desk.get("/desk/"))
+    assert len(list((site.folder / "backups").iterdir())) == 1

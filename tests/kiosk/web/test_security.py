@@ -75,6 +75,23 @@ def test_staff_are_kept_from_exactly_the_admins_routes(site, client):
     assert not any(map(FOR_ADMINS.match, re.findall(r'(?:href|action)="([^"]*)"', pages)))
 
 
+def test_a_viewer_can_look_but_post_only_about_their_own_account(site, client):
+    staff.add(site.store, ACTOR, "auditor", PASSWORD, "viewer")
+    client.log_in("auditor")
+    before = site.events()
+    for method, path in sorted(PRIVATE, key=lambda route: route[1] == "/desk/logout"):
+        barred = FOR_ADMINS.match(path) or (
+            method == "POST" and path not in ("/desk/logout", "/desk/password")
+        )
+        if path != "/desk/password" or method == "GET":
+            status = ask(client, site, method, path).status_code
+            assert (status == 403) == bool(barred) and status < 500, (method, path, status)
+    assert site.events() == before
+    client.log_in("auditor")
+    new = {"new_password": "another one", "repeated_password": "another one"}
+    assert "is changed" in words(client.submit("/desk/password", password=PASSWORD, **new))
+
+
 def test_every_post_needs_its_token_and_our_origin(site, client):
     client.log_in("admin")
     before = site.events()

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from enrollment.access import clock, doors, lockdown
 from enrollment.access.doors import KnownDoor
+from enrollment.backup import backup
 from enrollment.log import events
 from kiosk.door.health import Part
 from kiosk.web.desk.forms import Fields, Posted
@@ -32,6 +33,7 @@ def overview(desk: AnyStaff) -> Response:
         health=desk.door.health(),
         screen=desk.door.screen(),
         settings=desk.door.settings,
+        backup=backup.age(desk.store),
         doors=known,
         failing=[door for door in known if door.needs_attention],
         openable=[door.name for door in known if door.report.takes_orders],
