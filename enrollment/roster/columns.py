@@ -44,6 +44,7 @@ def interpret(table: Table, answers: Terms, remembered: Terms) -> list[Column]:
     columns = []
     for number, heading in enumerate(table.headings):
         values = Counter(cells[number] for _, cells in table.rows if number < len(cells) and cells[number])
+        heading = heading or (f"Column {number + 1}" if values else "")
         column = Column(heading, next(iter(values), ""), field_of(heading, terms))
         if heading and not column.field and not authority(heading):
             column = _by_its_values(column, [value for value, _ in values.most_common(SAMPLED_VALUES)])

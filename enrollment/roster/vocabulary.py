@@ -52,7 +52,7 @@ HEADINGS = {
 TELLING_WORD = re.compile(
     r"end(s|ed|e|ing|date)?|.*(expir|status|ablauf|austritt).*|term(in.*|d|date)?|until|till?|to|thru|bis"
     r"|leav.*|left|exit|depart(ed|ure)|resign.*|cancel.*|lapse.*"
-    r"|(in|de)?acti[vf](e|ated)?|(en|dis)abled|state|standing"
+    r"|(in|de)?acti[vf](e|ated)?|(en|dis)abled|state|standing|control|(b)?locked"
 )
 # Dates that bear on nobody's access.
 OTHER_DATE = re.compile(
@@ -67,8 +67,9 @@ LAPSED_WORDS = re.compile(
     "|cancell?ed|expired"
     "|resigned|retired|deceased|blocked|inaktiv|ausgetreten|gesperrt|inactivo|pasif|inactif"
 )
-NOTHING = {"-", "\u2013", "\u2014", "n/a", "null", "\\n", "0000-00-00", "00.00.0000"}
+NOTHING = {"-", "\u2013", "\u2014", "n/a", "null", "\\n", "0000-00-00", "0001-01-01", "00.00.0000"}
 NO_END = {"never", "unlimited", "indefinite", "permanent", "no end", "unbefristet"}
+NO_END |= {"0", str(2**63 - 1)}  # Active Directory's
 
 
 def usual_field(heading: str) -> Field | None:

@@ -113,6 +113,8 @@ def test_files_as_people_save_them(stated, content):
         ("ID,Name\n1,Ada\nPrinted on Monday", "or a remark"),
         ("ID,Status\n1,maybe", "status 'maybe' is unknown"),
         ("ID,Gender,Last day\n1,F,2030-01-31", "'Last day' may hold an end date"),
+        ("ID,Name,\n1,Ada,2020-01-01", "'Column 3' may hold"),
+        ("sAMAccountName,userAccountControl\nada,514", "'userAccountControl' may hold"),
         ("ID,EmpStatusID\n1,5", "'EmpStatusID' may hold"),
         ("ID,Situation\n1,fine\n2,Terminated", "'Situation' may hold"),
         ("ID,Card\n1,1.23E+11", "spreadsheet has changed"),
@@ -167,6 +169,7 @@ def test_no_date_crashes_the_reader(pieces):
     [
         ("ID,Hire date\n1,15/03/98", {"valid_from": local("1998-03-15")}),
         ("ID,End date\n1,9999-12-31", {}),
+        ("ID,accountExpires\n1,9223372036854775807", {}),
         ("ID,Card\n1,1.234567E+06", {"card": 1234567}),
         ("SamAccountName,Enabled\n1,False", {"suspended": True}),
         ("Member no,State\n1,cancelled", {"suspended": True}),
