@@ -11,7 +11,6 @@ from starlette.responses import Response
 
 from enrollment.access import groups
 from enrollment.errors import NotFound, Refused
-from enrollment.privacy import erasure
 from enrollment.roster import lapses, roster, spreadsheet, table
 from enrollment.roster.terms import IGNORE, Topic
 from kiosk.web.desk.forms import Fields, Posted, Stale, fingerprint
@@ -51,10 +50,8 @@ def upload(desk: AnyStaff) -> Response:
     file = desk.form.get("file")
     if not isinstance(file, UploadFile) or not file.filename:
         raise Refused("Choose a file first.")
-    pending = Pending(
-        desk.session, file.filename, erasure.count(desk.store), Upload(file.file.read(), desk.zone)
-    )
-    return desk.done(f"import/{desk.site.uploads.keep(pending)}")
+    pending = Pending(desk.session, file.filename, Upload(file.file.read(), desk.zone))
+    return desk.done(f"import/{desk.site.uploads.keep(desk.store, pending)}")
 
 
 @router.get("/import/{ticket}")
@@ -118,4 +115,4 @@ def resume(desk: AnyStaff, form: Posted[Resumption]) -> Response:
 
 
 def _pending(desk: DeskRequest, ticket: str) -> Pending:
-    return desk.site.uploads.find(ticket, desk.session, erasure.count(desk.store))
+    return desk.site.uploads.find(desk.store, ticket, desk.session)

@@ -3,9 +3,11 @@ import re
 
 from enrollment.people import people
 from enrollment.privacy import erasure, holds
+from kiosk.web import uploads
+from kiosk.workflows.importing import Upload
 from tests.support.client import Client, fields, words
-from tests.support.harness import ACTOR
-from tests.support.sites import import_file, local
+from tests.support.harness import ACTOR, until
+from tests.support.sites import ZONE, import_file, local
 
 
 def upload(desk, text):
@@ -77,3 +79,12 @@ def test_every_loss_is_shown_first_and_can_be_undone_at_once(site, desk):
     assert "Nothing was done" in words(desk.submit("/desk/suspended", seen=seen, everyone="on"))
     assert "Resumed: 49." in words(desk.submit("/desk/suspended", seen=leavers(), everyone="on"))
     assert [person.id for person in people.search(site.store, limit=None) if person.suspended] == ["300"]
+
+
+def test_an_erasure_elsewhere_takes_a_waiting_file_out_of_memory(site, monkeypatch):
+    monkeypatch.setattr(uploads, "WATCH_SECONDS", 0.01)
+    key, waiting = people.add(site.store, ACTOR, "1").key, uploads.Uploads()
+    waiting.keep(site.store, uploads.Pending("session", "hr.csv", Upload(b"ID,Name\n1,Ada", ZONE)))
+    assert len(waiting) == 1
+    erasure.erase(site.store, ACTOR, key)
+    until(lambda: len(waiting) == 0)
