@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmark import api, decisions, imports, offline, pages, rival, service, sites
+from benchmark import api, attendance, decisions, history, imports, offline, pages, rival, service, sites
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
@@ -66,12 +66,16 @@ def main() -> int:
         rows += _table(f"Offline at {large.people:,} people", offline.offline_rows(large))
         rows += _table("Light commands", service.light_commands(usual))
         with service.running(small) as few, service.running(large) as many:
-            events = EVENTS_EACH * large.people
-            title = f"The pages that slow most at {large.people:,} people and {events:,} events"
+            events, doors = EVENTS_EACH * large.people, len(history.door_names(large.store, large.people))
+            title = (
+                f"The pages that slow most at {doors} doors, {large.people:,} people and {events:,} events"
+            )
             rows += _table(title, pages.page_rows(few, many))
             rows += _table(
                 f"The API at {large.people:,} people and {events:,} events", api.api_rows(few, many)
             )
+        title = f"Attendance at {large.people:,} people and {events:,} events"
+        rows += _table(title, attendance.attendance_rows(usual, large))
     title = f"Importing {sizes.large:,} people"
     rows += _table(title, imports.import_rows(cache, sizes.usual, sizes.large))
     return int(any(row.met is False for row in rows))

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
+from benchmark.history import HISTORY, other_doors_reporting
 from benchmark.results import Row, compared, timed
 from benchmark.service import Running
-from benchmark.sites import HISTORY
 from kiosk.demo.premises import ADMIN
 
 REPEATS = 15
@@ -25,6 +25,16 @@ PAGES = (
     "/desk/events?outcome=staff",
     "/desk/events?outcome=alarms",
     "/desk/events?since={day}&until={week_later}",
+    "/desk/events?door=door+1",
+    "/desk/events?door=door+1&outcome=staff",
+    "/desk/events?door=door+1&person=7",
+    "/desk/door?name=door+1",
+    "/desk/alarms",
+    "/desk/attendance",
+    "/desk/attendance?since={day}&until={week_later}",
+    "/desk/attendance?since={day}&until={week_later}&totals=1",
+    "/desk/attendance?since={day}&person=7",
+    "/desk/access/group",
     "/desk/access",
     "/desk/enrol",
     "/desk/import",
@@ -38,12 +48,18 @@ PAGES = (
 def page_rows(small: Running, large: Running) -> list[Row]:
     for door in (small, large):
         door.web.post("/desk/login", data={"login": ADMIN, "password": door.place.password})
-    rows = []
-    for page in PAGES:
-        times = [[timed(_get, door, page) for door in (small, large)] for _ in range(REPEATS)]
-        few, many = map(median, zip(*times, strict=True))
-        rows.append(compared(f"`{page}`", many, f"{small.place.people:,} people", few, LIMIT))
+    with (
+        other_doors_reporting(small.place.store, small.place.people),
+        other_doors_reporting(large.place.store, large.place.people),
+    ):
+        rows = [_row(page, small, large) for page in PAGES]
     return sorted(rows, key=lambda row: -float(row.ratio))[:SHOWN]
+
+
+def _row(page: str, small: Running, large: Running) -> Row:
+    times = [[timed(_get, door, page) for door in (small, large)] for _ in range(REPEATS)]
+    few, many = map(median, zip(*times, strict=True))
+    return compared(f"`{page}`", many, f"{small.place.people:,} people", few, LIMIT)
 
 
 def _get(door: Running, page: str) -> None:

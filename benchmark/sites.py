@@ -1,23 +1,21 @@
 """Real sites of a given size, and the scans that are presented at them."""
 
-import random
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import PIL.Image
 
-from benchmark import roster
+from benchmark import history, roster
 from benchmark.results import progress, timed
 from drivers.simulators.twins import ModbusTwin
 from enrollment.biometrics import hands
 from enrollment.db.store import Store
-from enrollment.log import chain
 from kiosk.demo.hands import generate, sample
 from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.matching.template import PIPELINE_VERSION
@@ -28,9 +26,6 @@ from kiosk.vision.reference_scan import encode
 from kiosk.workflows.enrolling import PLACEMENTS
 
 OUTSIDERS = 10**6  # generated people from this number on are in no roster
-HISTORY = timedelta(days=300)
-EVENT_BATCH = 10_000
-EVENT_SHARES = {"granted": 47, "relay_confirmed": 47, "retry": 4, "no_match": 1.5, "refused": 0.5}
 
 Probes = dict[str, list[Image]]  # scans by the kind of person, "members" or "strangers"
 
@@ -68,11 +63,11 @@ def building(cache: Path, people: int, events: int) -> Iterator[Building]:
         settings, store = site.create()
         with store, ModbusTwin(site.relay) as relay:
             progress(f"Building a site of {people:,} people and {events:,} events")
-            opened, clock = datetime.now(UTC) - HISTORY, store.now
+            opened, clock = datetime.now(UTC) - history.HISTORY, store.now
             store.now = lambda: opened
             keys = _enrol(store, settings, roster.templates(cache, people))
             store.now = clock
-            _log(store, keys, events, opened)
+            history.write(store, keys, events, opened)
             yield Building(people, site, settings, store, relay, add_admin(store), keys, timed(refit, store))
 
 
@@ -98,13 +93,3 @@ def _enrol(store: Store, settings: Settings, templates: Iterator[list[bytes]]) -
         ).key
         for number, own in enumerate(templates)
     ]
-
-
-def _log(store: Store, keys: list[str], count: int, since: datetime) -> None:
-    draw = random.Random(0)
-    kinds = draw.choices(list(EVENT_SHARES), list(EVENT_SHARES.values()), k=count)
-    for first in range(0, count, EVENT_BATCH):
-        with store.writing() as tx:
-            for number, kind in enumerate(kinds[first : first + EVENT_BATCH], first):
-                person = None if kind in ("retry", "no_match") else draw.choice(keys)
-                tx.entries.append(chain.LogEntry(since + HISTORY * number / count, kind, person=person))

@@ -1,7 +1,7 @@
 """Many placements and injected faults against the real daemon: python -m tests.kiosk.daemon.soak [PLACEMENTS]
 
-The scanner is SANE's `pnm` backend, started by a button on the Modbus twin. Every pulse must have its own
-logged grant, nobody else may be granted, and the daemon must not grow.
+The scanner is SANE's `pnm` backend, started by a button on the Modbus twin. Every moment unlocked must
+belong to a logged grant or unlock, nobody else may be granted, and the daemon must not grow.
 """
 
 import bisect
@@ -12,16 +12,21 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from drivers.outputs.modbus import READ_INPUTS
+from enrollment.access import lockdown
 from enrollment.log import audit, events
 from enrollment.log.catalogue import Outcome
 from enrollment.people import people
 from enrollment.privacy import erasure
+from kiosk.daemon import control
+from kiosk.daemon.messages import LockDown
 from kiosk.demo.hands import empty_glass
+from kiosk.door.lock.controller import UNLOCK_PULSE_SECONDS
 from tests.support import faults
-from tests.support.harness import ACTOR, Site, hand, until
+from tests.support.harness import ACTOR, UNLOCK_SECONDS, Site, hand, until
 
 BUTTON = 1
 MEMBERS, SUSPENDED, STRANGERS, NEWCOMER = range(1, 7), 7, (8, 9), 10
@@ -52,10 +57,40 @@ def outage(site):
     until(lambda: not site.health()["offline"])
 
 
+def unlock(site):
+    end = datetime.now(UTC) + timedelta(hours=1)
+    assert site.cli("unlock", "--until", end.isoformat(), "--reason", "Soak").exit_code == 0
+
+
+@contextmanager
+def unlocked(site):
+    unlock(site)
+    yield
+    assert site.twin.unlocked
+    assert site.cli("unlock", "--end").exit_code == 0
+    assert not site.twin.unlocked
+
+
+@contextmanager
+def unlocked_until_a_lockdown(site):
+    """The lockdown is given while the door is cut off."""
+    unlock(site)
+    yield
+    with outage(site):
+        until(lambda: site.health()["offline"])
+        assert site.twin.unlocked
+        control.ask(site.config, LockDown(actor=ACTOR))
+        until(lambda: not site.twin.unlocked)
+    until(lambda: lockdown.is_on(site.store))
+    lockdown.switch(site.store, ACTOR, False)
+    until(lambda: not site.health()["lockdown"])
+
+
+SPARING = (outage, unlocked, unlocked_until_a_lockdown)  # these must cost nobody their entry
 QUICK_FAULTS = [
     *(faults.relay_unplugged, faults.relay_silent, faults.relay_garbled),
     *(faults.scanner_crashed, faults.half_a_scan, faults.disk_full, faults.clock_jumped),
-    *(reloaded, roster_changed, outage),
+    *(reloaded, roster_changed, *SPARING),
 ]
 ALL_FAULTS = [*QUICK_FAULTS, faults.scanner_hung, faults.database_locked]
 
@@ -76,7 +111,7 @@ def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
             fault = None if number % fault_every else next(injected)
             outcome = attempt(site, fault)
             outcomes[outcome.kind] += 1
-            excused = ("retry", "out_of_service") if fault not in (None, outage) else ()
+            excused = ("retry", "out_of_service") if fault not in (None, *SPARING) else ()
             assert outcome.kind in (expected, *excused), outcome
             assert outcome.kind != "granted" or outcome.person_id == owner, outcome
             if number in (int(WARM_UP * placements), placements):
@@ -93,6 +128,7 @@ def soak(folder, placements, fault_every=100, kinds=ALL_FAULTS):
             "outcomes": dict(outcomes),
             "faults": placements // fault_every,
             "outages": len(site.events("back_online")),
+            "unlocks": len(site.events("unlocked")),
             "pulses": len(site.twin.pulses),
             "after warm-up": sizes[0],
             "at the end": sizes[1],
@@ -163,15 +199,29 @@ def size(site):
 
 
 def check_pulses(site):
-    """Each pulse has a grant of its own from just before it, and each confirmed grant had its pulse."""
-    grants, offset = site.events("granted"), time.time() - time.monotonic()
-    times = [grant.time.timestamp() - offset for grant in grants]
-    causes = [bisect.bisect(times, pulse.start) - 1 for pulse in site.twin.pulses]
+    """Each pulse lies within a logged unlock, or has a grant of its own from just before it."""
+    offset = time.time() - time.monotonic()
+
+    def at(event):
+        return event.time.timestamp() - offset
+
+    ends = {event.attempt: at(event) for event in site.events("relocked")}
+    unlocks = [(at(event), ends[event.attempt]) for event in site.events("unlocked")]
+
+    def in_an_unlock(start, end):
+        return any(first <= start and end <= last for first, last in unlocks)
+
+    assert all(pulse.timer and pulse.timer <= UNLOCK_PULSE_SECONDS for pulse in site.twin.pulses)
+    pulses = [pulse for pulse in site.twin.pulses if not in_an_unlock(pulse.start, pulse.end)]
+    grants = sorted(site.events("granted"), key=at)
+    times = list(map(at, grants))
+    causes = [bisect.bisect(times, pulse.start) - 1 for pulse in pulses]
     assert len(set(causes)) == len(causes)
-    assert all(0 < pulse.start - times[at] < 15 for pulse, at in zip(site.twin.pulses, causes, strict=True))
-    assert {event.attempt for event in site.events("relay_confirmed")} <= {
-        grants[at].attempt for at in causes
-    }
+    for pulse, cause in zip(pulses, causes, strict=True):
+        assert 0 < pulse.start - times[cause] < 15 and pulse.timer == UNLOCK_SECONDS, pulse
+    # And each grant that the log says was delivered had its pulse.
+    pulsed = {grants[cause].attempt for cause in causes}
+    assert all(it.attempt in pulsed or in_an_unlock(at(it), at(it)) for it in site.events("relay_confirmed"))
     assert not site.twin.unlocked
 
 
