@@ -56,5 +56,5 @@ def remove(tx: Transaction, persons: Sequence[Person], search: Search | None = N
         hands.destroy(tx, person.key)
         tx.db.execute(schema.memberships.delete().where(schema.memberships.c.person == person.key))
         tx.db.execute(schema.people.delete().where(schema.people.c.key == person.key))
-        throttle.forget(tx, throttle.subject(tx, "id", person.id))
+        throttle.forget_id(tx, person.id)
     return search.redact(tx)

@@ -6,30 +6,29 @@ released/ holds, for each, a dump of a small site and a backup of it, under a ke
 import sqlite3
 from contextlib import closing
 from datetime import date
-from pathlib import Path
 
 import pytest
 
-from enrollment.access import access
+from enrollment.access import access, groups, schedules, unlock_hours
 from enrollment.backup import format
 from enrollment.backup.restore import restore
 from enrollment.biometrics import hands, model
+from enrollment.db.schema import SCHEMA_VERSION
 from enrollment.errors import SiteError
-from enrollment.log import audit, events
-from enrollment.people import people, staff
+from enrollment.log import alarms, audit, events
+from enrollment.people import people, pins, staff
 from enrollment.privacy import holds
+from tests.enrollment.db.full_site import DURESS_PIN, KEY, PIN, RELEASED
 from tests.support.sites import ACTOR, ZONE, enroll, local, opens
 
-RELEASED = Path(__file__).parents[1] / "released"
-VERSIONS = sorted({file.stem for file in RELEASED.iterdir()})
-KEY = "00" * 32
+VERSIONS = sorted({file.stem for file in RELEASED.iterdir()} | {SCHEMA_VERSION})
 
 
-def check(site):
+def check(site, version):
     with site.open() as store:
         person = people.by_id(store, "007")
         assert (person.name, person.card, person.valid_until) == ("Zoë", 12, local("2031-01-01"))
-        assert opens(store, "007", "123456") == person.key
+        assert opens(store, "007", "123456" if version == "0001" else PIN) == person.key
         assert person.groups == ("Lab",)
         (stored,) = hands.templates(store)
         assert (stored.template, hands.reference_scan(store, stored.id)) == (b"template", b"scan")
@@ -40,8 +39,21 @@ def check(site):
         assert holds.active(store)[0].reason == "theft"
         assert events.page(store, events.Filter(kinds=["granted"]))[0].note == "typed"
         assert staff.log_in(store, "boss", "correct horse")
+        if version >= "0002":
+            check_second(store, person)
         enroll(store, "008")
         assert not audit.verify(store).problems
+
+
+def check_second(store, person):
+    assert pins.check(store, person, DURESS_PIN) is pins.PinCheck.DURESS
+    assert [group.admin_only for group in groups.groups(store)] == [False, True]
+    assert people.by_id(store, "leaver").lapsed
+    assert [account.role for account in staff.everyone(store)] == ["viewer", "admin"]
+    assert unlock_hours.read(store).periods == schedules.parse("Sat 10:00-12:00")
+    assert alarms.count_standing(store) == 1
+    edit = events.page(store, events.Filter(kinds=["person_edited"]))[0]
+    assert edit.explain(ZONE) == "card; valid until: no end → 2030-12-31"
 
 
 def released_site(empty_site, version, changes=""):
@@ -54,7 +66,7 @@ def released_site(empty_site, version, changes=""):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_its_database_opens(empty_site, version):
-    check(released_site(empty_site, version))
+    check(released_site(empty_site, version), version)
 
 
 def test_a_migration_takes_a_backup_first_or_does_not_happen(empty_site):
@@ -100,4 +112,4 @@ def test_whoever_had_no_group_keeps_every_door_at_any_hour(empty_site, own_group
 def test_its_backup_restores(site, version):
     site.key_file.write_text(KEY)
     restore(site.url, site.key_file, RELEASED / f"{version}.backup", ACTOR)
-    check(site)
+    check(site, version)
