@@ -10,6 +10,7 @@ from kiosk.door.events import Event
 from kiosk.vision.geometry import Image
 
 MEMBERS = {"1": "Member 1", "2": "Member 2", "3": "Member 3"}  # the ID is also the generated person's number
+PIN_HOLDER, PIN = "1", "482913"
 STRANGER, NEWCOMER = 4, 5
 
 

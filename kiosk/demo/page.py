@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from drivers.simulators.twins import ModbusTwin
-from kiosk.demo.cast import ACTS, Act, verdict
+from kiosk.demo.cast import ACTS, PIN, PIN_HOLDER, Act, verdict
 from kiosk.demo.premises import ADMIN, DemoSite
 from kiosk.door.events import Event
 from kiosk.vision.picture import png
@@ -36,7 +36,7 @@ def demo_routes(site: DemoSite, relay: ModbusTwin, attempts: Sequence[Event]) ->
     @router.get("/")
     def page() -> Response:
         template = TEMPLATES.from_string((HERE / "demo.html").read_text(encoding="utf-8"))
-        return HTMLResponse(template.render(acts=ACTS, admin=ADMIN))
+        return HTMLResponse(template.render(acts=ACTS, admin=ADMIN, id=PIN_HOLDER, pin=PIN))
 
     @router.get("/demo.{suffix}")
     def asset(suffix: Literal["css", "js"]) -> Response:

@@ -17,6 +17,8 @@ ADMIN = "admin"
 ACTOR = Actor("demo", Role.ADMIN)  # who the log says set things up
 UNLOCK_SECONDS = 1
 CONFIG = """\
+[site]
+languages = ["en", "tr", "de", "es"]
 [scanner]
 driver = "folder"
 device = "glass"
@@ -47,9 +49,11 @@ class DemoSite:
         return settings, create_store(settings.store.url, settings.store.key_file, settings.door.name)
 
     def lay(self, pixels: Image) -> None:
-        """The scan appears whole: the scanner passes over hidden files."""
+        """In place of any hand that still waits. The scan appears whole: the scanner skips hidden files."""
         name = f"{secrets.token_hex(4)}.bmp"
         PIL.Image.fromarray(pixels).save(self.glass / f".{name}", dpi=(DPI, DPI))
+        for waiting in self.glass.glob("[!.]*"):
+            waiting.unlink(missing_ok=True)
         (self.glass / f".{name}").rename(self.glass / name)
 
 

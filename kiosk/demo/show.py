@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from drivers.simulators.twins import ModbusTwin
 from enrollment.db.store import Store
 from enrollment.log.catalogue import Outcome
+from enrollment.people import people
 from kiosk.daemon.daemon import Daemon
-from kiosk.demo.cast import MEMBERS, Act, verdict
+from kiosk.demo.cast import MEMBERS, PIN, PIN_HOLDER, Act, verdict
 from kiosk.demo.hands import sample
 from kiosk.demo.page import demo_routes
 from kiosk.demo.premises import ACTOR, DemoSite, add_admin
@@ -89,6 +90,7 @@ def _enrol_members(settings: Settings, store: Store) -> None:
         samples = [sample(int(id), placement) for placement in range(PLACEMENTS)]
         member = newcomer(store, ACTOR, id, settings.site.consent_notice, name)
         enroll(store, recognizer, ACTOR, member, samples)
+    people.set_pin(store, ACTOR, people.by_id(store, PIN_HOLDER).key, PIN)
 
 
 def _free_port() -> int:

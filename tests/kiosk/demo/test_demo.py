@@ -12,12 +12,15 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
+import PIL.Image
 import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from kiosk.cli.main import app
 from kiosk.demo import cast
+from kiosk.demo.premises import DemoSite
 from tests.kiosk.web.conftest import browser as browser
 from tests.kiosk.web.conftest import tab as tab
 
@@ -59,6 +62,9 @@ def test_a_newcomer_is_enrolled_and_let_in_from_the_page(tab, tmp_path_factory):
         screen = page.frame_locator("iframe").locator("main")
         newcomer.click()
         expect(screen).to_contain_text("No entry")
+        expect(page.frame_locator("iframe").locator("#scan")).to_be_hidden()  # choosing a hand scans it
+        page.keyboard.type(f"1\n{page.locator('#pin').inner_text()}\n")
+        expect(page.locator("#verdict")).to_contain_text("Granted: Member 1 (PIN)")
 
         desk = tab(f"{url}/desk/enrol")
         desk.fill("[name=login]", "admin")
@@ -83,6 +89,13 @@ def test_a_newcomer_is_enrolled_and_let_in_from_the_page(tab, tmp_path_factory):
         demo.send_signal(signal.SIGINT)
         assert demo.wait() == 0
         assert not list(temporary.iterdir())
+
+
+def test_a_hand_takes_the_place_of_one_that_still_waits(tmp_path):
+    (site := DemoSite(tmp_path)).glass.mkdir()
+    for grey in (1, 2, 3):
+        site.lay(np.full((9, 9), grey, np.uint8))
+    assert [PIL.Image.open(file).getpixel((0, 0)) for file in site.glass.iterdir()] == [3]
 
 
 def test_a_wrong_outcome_is_exit_1(monkeypatch):
