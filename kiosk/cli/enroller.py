@@ -1,28 +1,21 @@
 """Enrolling at a terminal: where the scans come from, and what is said of each."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import typer
 
 from drivers.errors import DeviceError
 from drivers.scanners.images import SUFFIXES
-from drivers.scanners.scanner import NATIVE_DPI, Scan, Scanner
-from drivers.scanners.settings import ScannerSettings
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.text import printable
-from kiosk.cli import site
-from kiosk.daemon import control
-from kiosk.daemon.messages import BorrowScanner, Picture, ScanHand
-from kiosk.door.capture.lease import WAIT_SECONDS
-from kiosk.recognition.placement import Placement, examine, scan_file, scan_glass
+from kiosk.cli import bench, site
+from kiosk.recognition.placement import Placement, examine, scan_file
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
@@ -31,6 +24,7 @@ from kiosk.workflows.confirmation import Unconfirmed
 from kiosk.workflows.enrollee import Enrollee, Purpose
 from kiosk.workflows.enrolling import MAX_SCANS, PLACEMENTS, Enrolment
 from kiosk.workflows.guided_enrolment import GuidedEnrolment, Stage
+from kiosk.workflows.scanner.bench import Bench
 
 MAX_TRIES = 8  # at the scanner; then the hand is saved with the placements that there are
 
@@ -83,7 +77,8 @@ class Enroller:
             guided = GuidedEnrolment(
                 self.store, self._current, site.actor(), self._enrollee(id), by_id, self.name
             )
-            with _scanner(config, self.settings.scanner) as scan:
+            with bench.scanner(config, self.settings) as scanner:
+                scan = partial(_placement, scanner)
                 self._report(self._placements(guided, scan))
                 self._trial(guided, scan)
 
@@ -106,7 +101,7 @@ class Enroller:
         _invite("Now a trial: lift the hand, and lay it down as if to enter.")
         try:
             guided.advance(scan, self._confirm)
-        except (Refused, DeviceError, control.ControlError) as error:
+        except (Refused, DeviceError) as error:
             _warn(f"There was no trial. {error}")
         if guided.stage is Stage.DONE:
             typer.echo("Recognised.")
@@ -151,32 +146,8 @@ class Enroller:
             self.refused += 1
 
 
-@contextmanager
-def _scanner(config: Path, settings: ScannerSettings) -> Iterator[Callable[[], Placement]]:
-    """Borrowed from the running daemon, or else opened here."""
-    with control.connection(config, WAIT_SECONDS + 4 * settings.deadline_seconds) as daemon:
-        if daemon:
-            daemon.ask(BorrowScanner())
-            yield lambda: examine(_unpack(daemon.ask(ScanHand())), whole=True)
-            return
-    try:
-        with closing(settings.make()) as scanner:
-            yield partial(_scan_here, scanner, settings)
-    except DeviceError as error:
-        site.fail(str(error))
-
-
-def _unpack(reply: Picture | Retry) -> Scan | Retry:
-    if isinstance(reply, Retry):
-        return reply
-    return Scan(np.frombuffer(reply.pixels, np.uint8).reshape(reply.shape), NATIVE_DPI)
-
-
-def _scan_here(scanner: Scanner, settings: ScannerSettings) -> Placement:
-    give_up = time.monotonic() + WAIT_SECONDS
-    while not scanner.open().on_demand and not scanner.pressed() and time.monotonic() < give_up:
-        time.sleep(settings.poll_seconds)
-    return examine(scan_glass(scanner), whole=True)
+def _placement(scanner: Bench) -> Placement:
+    return examine(scanner.scan().scan, whole=True)
 
 
 def _invite(prompt: str) -> None:

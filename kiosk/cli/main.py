@@ -15,6 +15,7 @@ SECTIONS = {
         "demo": ("demo", "Try the door on generated hands, with no hardware."),
         "init": ("init", "Make a new site."),
         "doctor": ("service", "Check all that the door depends on."),
+        "scanner": ("doors.scanner", "Test the scanner, and print a guide for hands."),
         "pair": ("service", "Take a key from an access panel."),
         "install-service": ("service", "Run this site as a systemd service."),
         "certificate": ("certificate", "Let other machines use the desk."),

@@ -1,6 +1,6 @@
 """What a command may ask of a running daemon. Each request names the type of its reply."""
 
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -63,19 +63,37 @@ class BorrowScanner(Request[None]):
     command: Literal["borrow"] = "borrow"
 
 
+class ScannerFacts(Message):
+    """A `BenchStatus` in plain values, so that `lock` need not load numpy to know the messages."""
+
+    info: dict[str, Any]
+    trigger: str
+    band: tuple[float, float] | None
+    presses: int
+
+
+class GetScanner(Request[ScannerFacts]):
+    """This and the next are about the scanner that the connection has borrowed."""
+
+    command: Literal["scanner"] = "scanner"
+
+
 class Picture(Message):
-    """Eight bits a channel, at the scanner's native resolution."""
-
-    pixels: bytes
+    pixels: bytes  # eight bits a channel
     shape: tuple[int, ...]
+    dpi: float
 
 
-class ScanHand(Request[Picture | Retry]):
-    """With the scanner that this connection has borrowed."""
+class Scanned(Message):
+    scan: Picture | Retry
+    seconds: float
 
+
+class ScanGlass(Request[Scanned]):
     command: Literal["scan"] = "scan"
 
 
 AnyRequest = Annotated[
-    GetStatus | Lock | LockDown | GiveOrder | BorrowScanner | ScanHand, Field(discriminator="command")
+    GetStatus | Lock | LockDown | GiveOrder | BorrowScanner | GetScanner | ScanGlass,
+    Field(discriminator="command"),
 ]

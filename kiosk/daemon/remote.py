@@ -1,26 +1,30 @@
 """What a daemon does for the commands that reach it through its control socket."""
 
-import secrets
 from collections.abc import Callable
+from dataclasses import asdict
 
 from drivers.errors import DeviceError
+from drivers.scanners.scanner import Scan
 from enrollment.errors import Refused, StoreError
 from kiosk.daemon.control import Responder
 from kiosk.daemon.messages import (
     AnyRequest,
     BorrowScanner,
     Failure,
+    GetScanner,
     GetStatus,
     GiveOrder,
     Lock,
     LockDown,
     Picture,
-    ScanHand,
+    ScanGlass,
+    Scanned,
+    ScannerFacts,
     Status,
 )
-from kiosk.door.capture.lease import ScannerLease
 from kiosk.door.door import Door
 from kiosk.vision.retry import Retry
+from kiosk.workflows.scanner.bench import BorrowedBench
 
 
 class ControlSession:
@@ -29,14 +33,14 @@ class ControlSession:
     def __init__(self, door: Door, web_address: Callable[[], object]) -> None:
         self._door = door
         self._web_address = web_address
-        self._lease: ScannerLease | None = None
+        self._bench: BorrowedBench | None = None
 
     def __enter__(self) -> Responder:
         return self._respond
 
     def __exit__(self, *_: object) -> None:
-        if self._lease:
-            self._lease.give_back()
+        if self._bench:
+            self._bench.close()
 
     def _respond(self, request: AnyRequest) -> object:
         try:
@@ -57,15 +61,23 @@ class ControlSession:
             case GiveOrder():
                 return self._door.obey(request.order)
             case BorrowScanner():
-                self._lease = self._lease or self._door.lend_scanner(secrets.token_hex(8))
+                self._bench = self._bench or BorrowedBench(self._door)
                 return None
-            case ScanHand():
-                return self._scan()
+            case GetScanner():
+                status = self._borrowed().status()
+                band = (status.band.top, status.band.bottom) if status.band else None
+                return ScannerFacts(
+                    info=asdict(status.info), trigger=status.trigger, band=band, presses=status.presses
+                )
+            case ScanGlass():
+                scan, seconds = self._borrowed().scan()
+                return Scanned(scan=scan if isinstance(scan, Retry) else _picture(scan), seconds=seconds)
 
-    def _scan(self) -> Picture | Retry:
-        if not self._lease:
+    def _borrowed(self) -> BorrowedBench:
+        if not self._bench:
             raise Refused("Borrow the scanner first.")
-        reading = self._lease.scan().reading
-        if isinstance(reading, Retry):
-            return reading
-        return Picture(pixels=reading.hand.pixels.tobytes(), shape=reading.hand.pixels.shape)
+        return self._bench
+
+
+def _picture(scan: Scan) -> Picture:
+    return Picture(pixels=scan.pixels.tobytes(), shape=scan.pixels.shape, dpi=scan.dpi)

@@ -27,7 +27,7 @@ from kiosk.web.desk import (
     roster,
     tuning,
 )
-from kiosk.web.desk.doors import alarms, attendance, door, overview
+from kiosk.web.desk.doors import alarms, attendance, door, overview, scanner
 from kiosk.web.desk.request import LoggedOut
 from kiosk.web.pages import problem
 from kiosk.web.screen import screen
@@ -47,6 +47,7 @@ DESK_PAGES = (
     history,
     events,
     holds,
+    scanner,
     tuning,
     accounts,
 )

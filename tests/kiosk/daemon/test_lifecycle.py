@@ -16,7 +16,7 @@ from drivers.scanners.folder import FolderScanner
 from enrollment.access.orders import Order, Verb
 from kiosk.daemon import control
 from kiosk.daemon.daemon import Daemon
-from kiosk.daemon.messages import GiveOrder, ScanHand
+from kiosk.daemon.messages import GiveOrder, ScanGlass
 from kiosk.door.capture import capture
 from tests.support import faults
 from tests.support.harness import COMMAND, Site, hand, until
@@ -92,7 +92,7 @@ def test_a_second_daemon_is_refused_and_the_socket_is_private(site):
     second = subprocess.run([*COMMAND, "--config", site.config, "run"], capture_output=True, text=True)
     assert (second.returncode, "already running" in second.stderr) == (1, True)
     assert stat.S_IMODE(site.config.with_suffix(".sock").stat().st_mode) == 0o600
-    for request in [GiveOrder.model_construct(), GiveOrder(order=Order(Verb.OPEN, "me")), ScanHand()]:
+    for request in [GiveOrder.model_construct(), GiveOrder(order=Order(Verb.OPEN, "me")), ScanGlass()]:
         with pytest.raises(control.ControlError, match=r"does not know|is empty|Borrow"):
             control.ask(site.config, request)
     assert not site.faults()

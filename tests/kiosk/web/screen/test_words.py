@@ -26,7 +26,8 @@ SIZES = [(640, 480), (720, 720), (800, 480), (800, 390), (480, 800), (600, 700)]
 # What lies outside the screen or its own place on it, and keys that are too small for a finger.
 MISFITS = """() => [...document.querySelectorAll("button[lang]")].flatMap((language) => {
   language.click();
-  const within = (a, b) => Math.min(a.left - b.left, b.right - a.right, a.top - b.top, b.bottom - a.bottom) > -1;
+  const within = (a, b) =>
+    Math.min(a.left - b.left, b.right - a.right, a.top - b.top, b.bottom - a.bottom) > -1;
   const parts = document.querySelectorAll("#stage, #keypad, button, h1, #message, #held, header > *");
   return [...parts].filter((part) => {
     const box = part.getBoundingClientRect();
