@@ -92,9 +92,8 @@ class Snapshot:
 
 def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
     state = state.at(moment)
-    usual = _busy(state, moment) or _waiting(state, health, moment)
-    shown = _outcome(state, moment) if usual.prompt is not Prompt.CHECKING else None
-    shown = shown or usual
+    usual = _waiting(state, health, moment)
+    shown = _second_factor(state, moment) or _busy(state, moment) or _outcome(state, moment) or usual
     if health.unlocked and shown.state is not State.WELCOME:
         shown = replace(shown, state=State.UNLOCKED)
     rule = moment.settings.door.pin
@@ -108,16 +107,22 @@ def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
         needs_id=moment.needs_id,
         held_id=claim.id if (claim := state.claim or _claim_in_scan(state)) else "",
         trigger=state.trigger or Trigger.SCREEN,
-        can_scan=usual.can_scan and shown.prompt is not Prompt.TYPE_PIN and state.trigger is not Trigger.FILE,
+        can_scan=usual.can_scan
+        and shown.prompt in (usual.prompt, Prompt.OUTCOME)
+        and state.trigger is not Trigger.FILE,
         pin=rule,
         pin_works=takes_pin and not health.lockdown and set(health.faults) <= {Part.SCANNER},
     )
 
 
+def _second_factor(state: CaptureState, moment: Moment) -> Snapshot | None:
+    if seconds := ceil(state.seconds_for_pin(moment)):
+        return Snapshot(State.ENTER_PIN, Prompt.TYPE_PIN, state.decision, seconds=seconds, may_lift=True)
+    return None
+
+
 def _outcome(state: CaptureState, moment: Moment) -> Snapshot | None:
     decision = state.decision
-    if seconds := state.seconds_for_pin(moment):
-        return Snapshot(State.ENTER_PIN, Prompt.TYPE_PIN, decision, seconds=ceil(seconds), may_lift=True)
     if not decision or moment.now - state.decided_at >= OUTCOME_SECONDS:
         return None
     admitted = State.WELCOME if decision.opened else State.RECORDED if decision.recorded else None

@@ -39,7 +39,7 @@ def step(state: CaptureState, input: s.Input, moment: Moment) -> Step:
 def _person(state: CaptureState, input: s.PersonInput, moment: Moment) -> CaptureState:
     match input:
         case s.Touched():
-            busy = state.lease or state.pins or state.judging or _scanning_on_request(state)
+            busy = state.lease or state.pins or _scanning_on_request(state)
             keypad = state.seconds_for_pin(moment) or not state.expects_hand(moment)
             return state if busy or keypad else _ask(state)
         case s.IdTyped(id):
@@ -145,11 +145,7 @@ def _begin(state: CaptureState, moment: Moment) -> Step:
     """Where an ID is needed and none is held, the hand is matched against nobody's."""
     typed = (state.claim.id if state.claim else "") if moment.needs_id else None
     attempt = Attempt(state.claim, state.asked)
-    newcomer = state.tracker.phase is Phase.FREE and not (state.advice or state.seconds_for_pin(moment))
-    decision = None if newcomer else state.decision
-    return replace(state, asked=False, attempt=attempt, decision=decision), [
-        s.ScanForDoor(typed, learned(state.palms))
-    ]
+    return replace(state, asked=False, attempt=attempt), [s.ScanForDoor(typed, learned(state.palms))]
 
 
 def _scanned(state: CaptureState, result: Look | Retry | None, moment: Moment) -> Step:
