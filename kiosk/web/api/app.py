@@ -18,12 +18,14 @@ from kiosk.web.api import attendance, doors, events, people, rules
 from kiosk.web.api.call import Limits
 from kiosk.web.context import WebContext
 from kiosk.workflows.confirmation import Unconfirmed
+from kiosk.workflows.doors import NotDone
 
 PREFIX = "/api/v1"
 PARTS = (people, rules, doors, attendance, events)
 # The first that fits.
 REFUSALS: dict[type[Exception], tuple[int, str]] = {
     Unconfirmed: (409, "unconfirmed"),
+    NotDone: (409, "not_done"),
     Conflict: (409, "conflict"),
     NotFound: (404, "not_found"),
     Forbidden: (403, "forbidden"),
@@ -55,7 +57,7 @@ def api(site: WebContext) -> FastAPI:
         exception_handlers=dict.fromkeys(failures, _failure),
         responses={
             "4XX": {"model": Problem, "description": "Refused."},
-            503: {"model": Problem, "description": "The database or the door is out of reach."},
+            503: {"model": Problem, "description": "The database is out of reach."},
         },
     )
     app.state.site, app.state.limits = site, Limits()

@@ -12,6 +12,7 @@ from enrollment.log import alarms
 from kiosk.web.api.call import PAGE, Answer, Limit, Sent, ThisCall
 from kiosk.web.api.events import Event
 from kiosk.workflows.alarms import acknowledge
+from kiosk.workflows.doors import Obey, end_unlock, open_once, reach, unlock
 
 router = APIRouter(tags=["doors"])
 
@@ -34,6 +35,22 @@ class Door(Answer):
 
 class Doors(Answer):
     doors: list[Door]
+
+
+class Opening(Sent):
+    reason: str = Field(description="For the log.", examples=["A delivery"])
+
+
+class Opened(Answer):
+    confirmed: bool = Field(description="By the relay. Not every board can.")
+
+
+class Unlocking(Opening):
+    until: str = Field(description="A time of day, or a date with one, within 24 hours.")
+
+
+class Unlocked(Answer):
+    until: datetime
 
 
 class Lockdown(Sent):
@@ -59,6 +76,23 @@ class Alarms(Answer):
 @router.get("/doors")
 def list_doors(call: ThisCall) -> Doors:
     return Doors.model_validate({"doors": doors.known(call.store)})
+
+
+@router.post("/doors/{name:path}/open")
+def open_door(call: ThisCall, name: str, sent: Opening) -> Opened:
+    """Unlock it for a moment. An order that the door has not taken within two seconds is never obeyed."""
+    return Opened.model_validate(open_once(_door(call, name), call.actor, sent.reason))
+
+
+@router.put("/doors/{name:path}/unlock")
+def unlock_door(call: ThisCall, name: str, sent: Unlocking) -> Unlocked:
+    """Let anyone enter until then."""
+    return Unlocked(until=unlock(_door(call, name), call.actor, sent.until, sent.reason, call.zone))
+
+
+@router.delete("/doors/{name:path}/unlock", status_code=204)
+def lock_door(call: ThisCall, name: str) -> None:
+    end_unlock(_door(call, name), call.actor)
 
 
 @router.get("/lockdown")
@@ -87,3 +121,7 @@ def acknowledge_alarm(
     times: Annotated[int | None, Query(description="As fetched. Refused if it has happened again.")] = None,
 ) -> Alarm:
     return Alarm.model_validate(acknowledge(call.store, call.actor, number, times))
+
+
+def _door(call: ThisCall, name: str) -> Obey:
+    return reach(call.store, doors.get(call.store, name).name, call.door.obey)

@@ -20,6 +20,10 @@ class Group(Answer):
     admin_only: bool = Field(description="Only an admin may change it, or its members' access.")
 
 
+class SavedGroup(Group):
+    warning: str = Field(description="If it names a door that the site does not know.")
+
+
 class Groups(Answer):
     groups: list[Group]
 
@@ -48,12 +52,13 @@ def get_group(call: ThisCall, name: str) -> Group:
 
 
 @router.put("/groups/{name:path}")
-def put_group(call: ThisCall, name: str, sent: Grant) -> Group:
+def put_group(call: ThisCall, name: str, sent: Grant) -> SavedGroup:
     """Make the group, or change it."""
     old = rules.find_group(call.store, name) or groups.Group(name)
     doors = None if sent.doors is None else rules.door_names(call.store, sent.doors)
-    groups.save_group(call.store, call.actor, replace(old, doors=doors, schedule=sent.schedule))
-    return get_group(call, name)
+    group = replace(old, doors=doors, schedule=sent.schedule)
+    groups.save_group(call.store, call.actor, group)
+    return SavedGroup(**dict(get_group(call, name)), warning=rules.unknown_doors(call.store, group))
 
 
 @router.delete("/groups/{name:path}", status_code=204)

@@ -119,13 +119,15 @@ class DeskRequest:
         return replace(self, error=str(why), form=FormData() if isinstance(why, Stale) else self.form)
 
     def page(self, template: str, **context: Any) -> Response:
+        locked_down = lockdown.is_on(self.store)
         frame = {
             "desk": self,
             "zone": self.zone,
             "csrf": csrf_token(self.session),
             "fingerprint": fingerprint,
             "notice": None if _is_poll(self.request) else self.site.stash.take(self.session, Notice),
-            "lockdown": lockdown.is_on(self.store),
+            "lockdown": locked_down,
+            "lockdown_order": locked_down and lockdown.latest_order(self.store),
             "leading_alarms": alarms.standing(self.store, LEADING_ALARMS),
             "alarm_count": alarms.count_standing(self.store),
             "clock": clock.check(self.store),
@@ -156,8 +158,8 @@ def csrf_token(session: str) -> str:
     return hashlib.sha256(f"form {session}".encode()).hexdigest()
 
 
-async def _visit(request: Request, site: ThisContext) -> AsyncIterator[DeskRequest]:
-    """Nothing is read from the body until the sender is known."""
+async def _logged_in(request: Request, site: ThisContext) -> AsyncIterator[DeskRequest]:
+    """FastAPI reads a form model before this runs. So a route that takes a large upload declares none."""
     session = request.cookies.get(COOKIE, "")
     idle = timedelta(minutes=site.door.settings.web.session_minutes)
     who = await run_in_threadpool(staff.session, site.door.store, session, idle, active=not _is_poll(request))
@@ -175,7 +177,7 @@ def _is_poll(request: Request) -> bool:
     return "x-poll" in request.headers
 
 
-OwnAccount = Annotated[DeskRequest, Depends(_visit)]  # for what even a viewer may post
+OwnAccount = Annotated[DeskRequest, Depends(_logged_in)]  # for what even a viewer may post
 
 
 async def _any_staff(desk: OwnAccount) -> DeskRequest:

@@ -146,7 +146,7 @@ def test_opening_once_needs_a_reason_and_no_lockdown(site, desk):
     desk.submit("/desk/lockdown/on")
     assert "Not opened: lockdown" in words(desk.submit("/desk/open", reason="A parcel"))
     assert not site.twin.pulses
-    desk.submit("/desk/lockdown/off")
+    desk.press("/desk/", "Lift lockdown")
     desk.submit("/desk/open", reason="A parcel")
     [grant] = site.events("granted")
     assert (grant.actor, grant.note, len(site.twin.pulses)) == ("admin", "A parcel", 1)
@@ -178,8 +178,10 @@ def test_staff_accounts_and_holds(site, desk):
 def test_a_doubtful_clock_is_shown_until_confirmed(site, door, desk):
     door.store.now = lambda: datetime.now(UTC) + timedelta(days=400)
     desk.log_in("admin")
-    assert "Check the clock" in words(desk.get("/desk/people"))
-    assert "Check the clock" not in words(desk.submit("/desk/clock"))
+    old = desk.get("/desk/people")
+    assert "Check the clock" in words(old)
+    assert "Check the clock" in words(desk.press(old, "The clock is right", seen="another day"))
+    assert "Check the clock" not in words(desk.press(old, "The clock is right"))
 
 
 def test_faults_are_plain_pages(site, door, desk, monkeypatch):

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from enrollment.access import groups
+from enrollment.access import groups, lockdown
 from enrollment.access.groups import Group
 from enrollment.errors import Conflict
 from enrollment.log import events
@@ -110,6 +110,15 @@ def test_an_old_rule_is_neither_saved_nor_made_again(site, desk, colleague, kind
     colleague.press(address, "Delete")
     now = rules()
     assert "nothing was done" in words(desk.press(old, "Save")) and rules() == now
+
+
+def test_an_old_page_lifts_no_later_lockdown(site, desk, colleague):
+    old = desk.press("/desk/", "Lock down")
+    for button in ("Lift lockdown", "Lock down"):
+        colleague.press("/desk/", button)
+    again = desk.press(old, "Lift lockdown")
+    assert STALE in words(again) and lockdown.is_on(site.store)
+    assert "The lockdown is lifted" in words(desk.press(again, "Lift lockdown"))
 
 
 def test_a_change_that_wins_the_lock_first_is_seen_by_the_check(site):

@@ -62,8 +62,9 @@ def lock_down(desk: AnyStaff) -> Response:
 
 
 @router.post("/lockdown/off")
+@refusals_on(overview)
 def lift_lockdown(desk: AnyStaff) -> Response:
-    lockdown.switch(desk.store, desk.actor, False)
+    lockdown.switch(desk.unchanged(lambda: lockdown.latest_order(desk.store)), desk.actor, False)
     return desk.done("", "The lockdown is lifted.")
 
 
@@ -71,5 +72,5 @@ def lift_lockdown(desk: AnyStaff) -> Response:
 @refusals_on(overview)
 def confirm_clock(desk: Admin) -> Response:
     """For admins, because retention destroys by this clock."""
-    clock.confirm(desk.store, desk.actor)
+    clock.confirm(desk.unchanged(lambda: desk.store.now().date()), desk.actor)
     return desk.done("", "The clock is confirmed.")

@@ -106,7 +106,7 @@ def test_an_id_is_not_handed_to_another_name_unasked(site, api):
 
 def test_pins_visitors_and_groups_decide_at_the_door(site, api):
     assert api.put("/groups/Lab", json={"schedule": None}).status_code == 400  # no door by default
-    api.put("/groups/Lab", json={"doors": ["lab"], "schedule": None}).raise_for_status()
+    assert "'lab'" in api.put("/groups/Lab", json={"doors": ["lab"], "schedule": None}).json()["warning"]
     visit = api.post("/visitors", json={"name": "Guest", "groups": ["lab"]}).json()
     id = visit["person"]["id"]
     assert visit["person"]["valid_until"] and not site.door.submit_pin(id, visit["pin"]).opened
