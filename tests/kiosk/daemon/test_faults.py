@@ -147,7 +147,7 @@ def test_a_terminal_that_takes_no_more_output_does_not_hold_the_door(tmp_path):
 def test_retention_runs_by_itself_but_not_on_a_clock_that_has_jumped(tmp_path, monkeypatch):
     monkeypatch.setattr("kiosk.daemon.maintenance.TICK_SECONDS", 0.05)
     with Site(tmp_path, retention={"hands_unused_days": 1}) as site:
-        with monkeypatch.context() as patch:
+        with faults.clock_jumped(site, timedelta(days=2)), monkeypatch.context() as patch:
             patch.setattr(site.store, "now", lambda: datetime.now(UTC) - timedelta(days=2))
             old = site.enroll(1).key
         recent = site.enroll(2).key
