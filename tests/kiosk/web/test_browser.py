@@ -99,7 +99,7 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
     desk.go_back()
     expect(desk.locator("main")).to_contain_text("That preview is used up")
 
-    follow(desk, "Door")
+    follow(desk, "Doors")
     press(desk, "Lock down")
     press(desk, "Cancel")
     assert not lockdown.is_on(site.store)
