@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, exists, select, true, tuple_
+from sqlalchemy import ColumnElement, exists, func, select, true, tuple_
 
 from enrollment.db.schema import events, people
 from enrollment.db.store import Store, Transaction
@@ -16,6 +16,7 @@ from enrollment.text import printable
 
 DIRECTIONS: dict[str, str | None] = {Kind.PUNCHED_IN: "in", Kind.PUNCHED_OUT: "out", Kind.PUNCHED: None}
 BATCH = 64  # people read in one transaction; a little over a page
+FEW_PUNCHES = 4000
 BY_NAME = people.c.folded_name, people.c.folded_id
 
 
@@ -54,10 +55,8 @@ def timesheets(
 ) -> Iterator[Timesheet]:
     """Of everyone who came, in order of name, or of one person. `after` is the key of the last one seen."""
     with store.reading() as tx:
-        if not tx.db.scalar(select(exists().where(events.c.kind.in_(DIRECTIONS), _during(period)))):
-            return
+        came = _came(tx, period) if not person else true()
         position = after and tx.db.execute(select(*BY_NAME).where(people.c.key == printable(after))).first()
-    came = exists().where(events.c.person == people.c.key, _during(period), _is_punch())
     wanted = people.c.key == printable(person) if person else true()
     query = select(people.c.key, people.c.id, people.c.name, *BY_NAME).where(wanted, came)
     while True:
@@ -93,6 +92,15 @@ def present(store: Store, longest_shift: timedelta) -> list[Present]:
             Present(row.key, row.id, row.name, row.time, row.door, tx.now - row.time > longest_shift)
             for row in sorted(inside, key=lambda row: (row.folded_name, row.folded_id))
         ]
+
+
+def _came(tx: Transaction, period: PayPeriod) -> ColumnElement[bool]:
+    """A few punches are quickest read. Among many, ask of each person in turn until a page is full."""
+    punchers = select(events.c.person).where(events.c.kind.in_(DIRECTIONS), _during(period))
+    count = select(func.count()).select_from(punchers.limit(FEW_PUNCHES).subquery())
+    if tx.db.execute(count).scalar_one() < FEW_PUNCHES:
+        return people.c.key.in_(punchers)
+    return exists().where(events.c.person == people.c.key, _during(period), _is_punch())
 
 
 def _punches(tx: Transaction, keys: list[str], period: PayPeriod) -> dict[str, list[Punch]]:

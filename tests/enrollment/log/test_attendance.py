@@ -85,7 +85,9 @@ def test_no_hour_is_lost_or_paid_twice_between_two_periods(steps):
     assert all(day.worked <= day.last_out - day.first_in for day in days if day.worked)
 
 
-def test_timesheets_and_the_roll_call_come_from_the_log(store, monkeypatch):
+@pytest.mark.parametrize("few", [1, 1000])
+def test_timesheets_and_the_roll_call_come_from_the_log(store, monkeypatch, few):
+    monkeypatch.setattr(attendance, "FEW_PUNCHES", few)
     monkeypatch.setattr(attendance, "BATCH", 2)
     made = {
         "Dee": "in 01-06 22:00, out 01-07 06:00",  # the day before's
