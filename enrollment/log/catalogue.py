@@ -182,4 +182,3 @@ class Reason(StrEnum):
     BY_RESTORE = "by restore"
     NOT_IN_FILE = "not in the imported file"
     RETENTION_OVER = "retention period over"
-    WITHDRAWN_SINCE_BACKUP = "the backup gave access withdrawn since"

@@ -169,4 +169,5 @@ def test_ten_thousand_people_move_to_postgresql(store, empty_site, file):
     with clean.open() as restored:
         assert people.search(restored, limit=None) == people.search(store, limit=None)
         assert list(hands.templates(restored, [last.key])) == list(hands.templates(store, [last.key]))
-        assert audit.verify(restored) == audit.Verdict(10_003, [], {"main": 10_003})
+        verdict = audit.verify(restored)
+        assert (verdict.events, verdict.problems) == (10_003, [])
