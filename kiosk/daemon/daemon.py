@@ -18,6 +18,7 @@ from kiosk.daemon.site_link import SiteLink
 from kiosk.daemon.standalone import connect
 from kiosk.door.door import Door
 from kiosk.door.entrance import own_folder
+from kiosk.languages import languages
 from kiosk.monitoring import mqtt
 from kiosk.monitoring.alerts import Heartbeat, Webhook
 from kiosk.monitoring.routes import monitoring_routes
@@ -47,6 +48,7 @@ class Daemon:
             stack.enter_context(control.sole_daemon(self._config))
             store = stack.enter_context(connect(settings))
             self.door = door = Door(settings, store, own_folder(self._config))
+            door.monitor.warn("languages", languages.problem(settings.site))
             door.also_run(Maintenance(lambda: door.settings, store, door.monitor))
             link = SiteLink(door, self._config)
             link.claim()
@@ -110,6 +112,7 @@ class Daemon:
             self.door.monitor.warn("config", f"Not reloaded; the last good settings stay. {error}")
         else:
             self.web.reload()
+            self.door.monitor.warn("languages", languages.problem(settings.site))
 
     def _session(self) -> remote.ControlSession:
         return remote.ControlSession(self.door, lambda: self.web.address)

@@ -69,7 +69,7 @@ class ScannerFacts(Message):
     info: dict[str, Any]
     trigger: str
     band: tuple[float, float] | None
-    presses: int
+    presses: int | None
 
 
 class GetScanner(Request[ScannerFacts]):

@@ -38,8 +38,10 @@ def step(state: CaptureState, input: s.Input, moment: Moment) -> Step:
 
 def _person(state: CaptureState, input: s.PersonInput, moment: Moment) -> CaptureState:
     match input:
+        case s.Touched() if state.lease:  # the screen offers no touch meanwhile, so it is the relay's button
+            return replace(state, lease=replace(state.lease, presses=state.lease.presses + 1))
         case s.Touched():
-            busy = state.lease or state.pins or _scanning_on_request(state)
+            busy = state.pins or _scanning_on_request(state)
             keypad = state.seconds_for_pin(moment) or not state.expects_hand(moment)
             return state if busy or keypad else _ask(state)
         case s.IdTyped(id):

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from drivers.errors import DeviceError
 from drivers.scanners.scanner import Scan, Scanner, ScannerInfo
 from kiosk.door.capture.band import Band
+from kiosk.door.capture.guidance import Guidance
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.door.capture.trigger import Trigger, choose_trigger
 from kiosk.door.door import Door
@@ -22,7 +23,7 @@ class BenchStatus:
     info: ScannerInfo
     trigger: Trigger
     band: Band | None  # that the door has learned
-    presses: int  # of the button, since the scanner was taken
+    presses: int | None  # since the scanner was taken; None if there is no button to watch
 
 
 class Pass(NamedTuple):
@@ -52,12 +53,17 @@ class BorrowedBench:
         if not (scanner.info and scanner.trigger):
             self.close()
             raise DeviceError(self._door.health().faults.get(Part.SCANNER, "The scanner is still starting."))
-        return BenchStatus(scanner.info, scanner.trigger, scanner.band, self._lease.presses)
+        watched = _has_button(scanner.info) or scanner.trigger is Trigger.INPUT
+        return BenchStatus(
+            scanner.info, scanner.trigger, scanner.band, self._lease.presses if watched else None
+        )
 
     def scan(self) -> Pass:
         self._lease = self._door.lend_scanner(self._holder)
         placement = self._lease.scan()
         failure = placement.reading if isinstance(placement.reading, Retry) else None
+        if failure and failure.problem is Problem.NO_HAND:
+            self._lease.say(Guidance())  # the glass may be meant to be empty, so the door asks for no hand
         return Pass(placement.scan or failure or Retry.because(Problem.NO_HAND), self._lease.pass_seconds)
 
     def close(self) -> None:
@@ -72,8 +78,9 @@ class OwnBench:
 
     def status(self) -> BenchStatus:
         info = self._scanner.open()
-        self._presses += info.on_demand and info.has_button and self._scanner.pressed()
-        return BenchStatus(info, choose_trigger(self._settings, info), None, self._presses)
+        self._presses += _has_button(info) and self._scanner.pressed()
+        presses = self._presses if _has_button(info) else None
+        return BenchStatus(info, choose_trigger(self._settings, info), None, presses)
 
     def scan(self) -> Pass:
         scanner, give_up = self._scanner, time.monotonic() + WAIT_SECONDS
@@ -81,3 +88,8 @@ class OwnBench:
             time.sleep(self._settings.scanner.poll_seconds)
         started = time.monotonic()
         return Pass(scan_glass(scanner), time.monotonic() - started)
+
+
+def _has_button(info: ScannerInfo) -> bool:
+    """A file that arrives counts as a press too, but nobody can try that as a button."""
+    return info.has_button and info.on_demand

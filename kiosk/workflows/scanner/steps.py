@@ -55,9 +55,9 @@ class ScannerTest:
         self.empty: list[Look] = []
         self.hands: list[Look] = []
         self.faults: list[str] = []
-        self.has_button = self.status.info.has_button and self.status.info.on_demand
+        self.has_button = self.status.presses is not None
         self._awaits_presses = self.has_button
-        self._counted = self.status.presses
+        self._counted = self.status.presses or 0
 
     @property
     def step(self) -> Step:
@@ -98,7 +98,7 @@ class ScannerTest:
 
     def _next_press(self) -> bool:
         give_up = time.monotonic() + PRESS_SECONDS
-        while (presses := self.bench.status().presses) <= self._counted:
+        while (presses := self.bench.status().presses or 0) <= self._counted:
             self._counted = presses  # it starts again from 0 if the door has had the scanner back
             if time.monotonic() > give_up:
                 return False

@@ -14,7 +14,7 @@ from enrollment.people.actor import Actor, Forbidden, Role
 from kiosk.demo.hands import empty_glass
 from kiosk.door.capture.trigger import Trigger
 from kiosk.workflows.scanner import guide, report, steps
-from kiosk.workflows.scanner.bench import BenchStatus, Pass
+from kiosk.workflows.scanner.bench import BenchStatus, BorrowedBench, Pass
 from kiosk.workflows.scanner.steps import ScannerTest, Step
 from tests.kiosk.web.conftest import browser as browser
 from tests.kiosk.web.conftest import staffed
@@ -109,6 +109,19 @@ def test_the_command_tries_a_latching_button_and_reports_a_jam(tmp_path):
         site.glass.jam()
         done = site.cli("scanner", "test")
         assert (done.exit_code, "1 of the steps failed" in done.stdout) == (1, True), done.output
+
+
+def test_a_button_on_the_relay_board_is_tried_too(tmp_path):
+    with (
+        Site(tmp_path, "plain", flatbed={"haste": 100}, relay={"trigger_input": 1}) as site,
+        site.in_process() as door,
+    ):
+        test = ScannerTest(BorrowedBench(door), ACTOR)
+        site.twin.inputs = {1}
+        test.advance()
+        assert (test.presses, test.step) == (1, Step.BUTTON)
+        test.bench.scan()
+        assert door.screen().prompt == "guidance"  # and no call for a hand, while the glass is to be empty
 
 
 def test_the_desk_walks_through_it_and_opens_nothing(tmp_path, tab):

@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from enrollment.errors import NotFound, Refused
+from kiosk.door.health import Part
 from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.request import AnyStaff, DeskRequest, download, refusals_on
 from kiosk.workflows.scanner import guide, report, steps
@@ -44,7 +45,7 @@ def page(desk: AnyStaff) -> Response:
         current=current,
         findings=report.findings(current.test) if current else [],
         status=status,
-        fault=desk.door.health().faults.get("scanner"),
+        fault=desk.door.health().faults.get(Part.SCANNER),
         band=report.band_words(status.band),
         steps=steps,
     )

@@ -1,6 +1,7 @@
 """The door screen in headless Chromium, against the real daemon and SANE."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -165,3 +166,18 @@ def test_the_header_follows_a_new_name(site, tab):
     says(screen, "Out of service")
     with site.in_process():
         expect(screen.locator("#door")).to_have_text("north")
+
+
+def test_an_unlock_on_purpose_and_a_punch_are_named(site, door, tab):
+    site.add_with_pin("1", name="Alice")
+    screen, until_then = door_screen(tab, site), datetime.now(UTC) + timedelta(hours=2)
+    assert site.cli("unlock", "--until", f"{until_then:%Y-%m-%d %H:%M}", "--reason", "Party").exit_code == 0
+    says(screen, f"Unlocked until {until_then:%H:%M}")
+    site.cli("unlock", "--end")
+    says(screen, "Ready")
+
+    site.configure(relay={"driver": "none"}, door={"direction": "in"})
+    door.reload(site.settings)
+    screen.keyboard.type(f"1\n{PIN}\n")
+    says(screen, "Arrival recordedAlice")
+    expect(screen.locator("#unlocked")).to_be_hidden()
