@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select, true
+from sqlalchemy import ColumnElement, func, select, true, union
 
 from enrollment import times
 from enrollment.access import groups, schedules
@@ -29,6 +29,7 @@ CHANGES_OF_RIGHTS = (
     *(Action.PERSON_ADDED, Action.PERSON_EDITED, Action.SUSPENDED, Action.RESUMED),
     *(Action.ERASED, Action.PERSON_DROPPED, Action.RULES_CHANGED, Action.RESTORED, Action.EVENTS_EXPIRED),
 )
+PLACE = events.c.id + 0  # as the bare id, it has the query planner walk the whole log
 RIGHTS, GROUP = TypeAdapter(Rights), TypeAdapter(Group)
 
 T = TypeVar("T")
@@ -78,10 +79,9 @@ class Timeline(Generic[T]):
 
 
 class Past:
-    """Everyone's rights, and all the rules, from some moment until now."""
+    """The rules, and the rights of those who may have had a door, from some moment until now."""
 
-    def __init__(self, tx: Transaction, since: datetime, zone: tzinfo) -> None:
-        self.roster = {person.key: person for person in people.load(tx, true())}
+    def __init__(self, tx: Transaction, door: str, since: datetime, zone: tzinfo) -> None:
         self.people: dict[str, Timeline[Rights]] = defaultdict(Timeline)
         self.unsure_before = since
         self._groups: dict[str, Timeline[Group]] = defaultdict(Timeline)
@@ -89,8 +89,6 @@ class Past:
         self._holidays: dict[date, Timeline[bool]] = defaultdict(Timeline)
         self._zone = zone
         self.given = cache(self._given)  # most people share their groups and their period
-        for key, person in self.roster.items():
-            self.people[key].today = rights.of(person)
         for group in groups.load(tx, true()):
             self._groups[group.name].today = group
         for name, hours in groups.load_schedules(tx).items():
@@ -99,15 +97,17 @@ class Past:
             self._holidays[day].today = True
         self._wind_back(tx, since)
 
+        giving = [name for name in self._groups if self.given(name, door, since, tx.now)]
+        members = select(schema.memberships.c.person).where(schema.memberships.c.group_name.in_(giving))
+        changed = select(events.c.person).where(_changes_since(since))
+        found = people.load(tx, schema.people.c.key.in_(union(members, changed)))
+        self.roster = {person.key: person for person in found}
+        for person in found:
+            self.people[person.key].today = rights.of(person)
+
     def _wind_back(self, tx: Transaction, since: datetime) -> None:
-        """By their place in the log too, so that an event from a slow clock is not passed over."""
-        changes = events.c.kind.in_(CHANGES_OF_RIGHTS)
-        place = events.c.id + 0  # or the query planner walks the whole log in order of id
-        first = (
-            select(func.min(place)).where(changes, events.c.time >= since).correlate(None).scalar_subquery()
-        )
-        found = select(events.c.time, events.c.person, events.c.change).where(changes, place >= first)
-        for when, key, stored in tx.db.execute(found.order_by(place)):
+        found = select(events.c.time, events.c.person, events.c.change).where(_changes_since(since))
+        for when, key, stored in tx.db.execute(found.order_by(PLACE)):
             if change := Change.decode(stored):
                 try:
                     self._note(when, key, change)
@@ -162,7 +162,7 @@ def who_could_enter(store: Store, door: str, since: datetime, until: datetime | 
         until = min(until or tx.now, tx.now)
         if until <= since:
             raise Refused("The period must start in the past, and before it ends.")
-        past, entries = Past(tx, since, zone), _entries(tx, door, since, until)
+        past, entries = Past(tx, door, since, zone), _entries(tx, door, since, until)
     holders = []
     for key, timeline in past.people.items():
         person = past.roster.get(key)
@@ -171,6 +171,13 @@ def who_could_enter(store: Store, door: str, since: datetime, until: datetime | 
             holders.append(Holder(key, id, name, spans, entries.get(key, 0)))
     holders.sort(key=lambda holder: (holder.name is None, fold_accents(holder.name or ""), holder.id))
     return Answer(holders, past.unsure_before if past.unsure_before > since else None)
+
+
+def _changes_since(since: datetime) -> ColumnElement[bool]:
+    """By their place in the log, so that an event from a slow clock is not passed over."""
+    changes = events.c.kind.in_(CHANGES_OF_RIGHTS)
+    first = select(func.min(PLACE)).where(changes, events.c.time >= since).correlate(None)
+    return changes & (first.scalar_subquery() <= PLACE)
 
 
 def _spans(
