@@ -9,7 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmark import api, attendance, decisions, history, imports, offline, pages, rival, service, sites
+from benchmark import (
+    api,
+    attendance,
+    decisions,
+    history,
+    imports,
+    offline,
+    pages,
+    rival,
+    service,
+    sites,
+    wait,
+)
 from benchmark.results import HEADER, Row, compared, progress
 from benchmark.service import Figures
 from benchmark.sites import Building, Probes
@@ -43,12 +55,13 @@ def main() -> int:
     sizes, cache = QUICK if options.quick else FULL, options.cache.resolve()
     use_one_thread()
     mediapipe = rival.install(cache)
+    print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}.")
+    rows = _table("The wait at the door, on a simulated flatbed", wait.wait_rows())
     with ExitStack() as stack:
         small, usual, large = (
             stack.enter_context(sites.building(cache, people, EVENTS_EACH * people))
             for people in (sizes.small, sizes.usual, sizes.large)
         )
-        print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}.")
         scans = sites.probes(usual.people, sizes.probes)
         figures = []
         for place in (usual, large):
@@ -57,7 +70,7 @@ def main() -> int:
                 figures.append(service.measure(door, scans))
         if real := sorted(options.hands.glob("flatbed/*/*")):
             scans["real flatbed scans, as strangers"] = [read_image(file).pixels for file in real]
-        rows = _table("Scan to decision", _decision_rows(usual, large, figures, scans, mediapipe))
+        rows += _table("Scan to decision", _decision_rows(usual, large, figures, scans, mediapipe))
         rows += _table(f"Upkeep at {large.people:,} people", _upkeep_rows(usual, large, figures))
         rows += _table(
             f"Search among {large.people:,} people",

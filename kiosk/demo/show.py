@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +66,7 @@ def running() -> Iterator[Demo]:
         settings, store = site.create(_free_port())
         with store:
             password = add_admin(store)
-            _enrol_members(settings, store)
+            enrol(settings, store, MEMBERS)
         with (
             ModbusTwin(site.relay) as relay,
             Daemon(site.config, [demo_routes(site, relay, attempts)]) as daemon,
@@ -84,9 +84,10 @@ def wait_for(condition: Callable[[], object], complaint: str) -> None:
         time.sleep(0.01)
 
 
-def _enrol_members(settings: Settings, store: Store) -> None:
+def enrol(settings: Settings, store: Store, members: Mapping[str, str]) -> None:
+    """Generated people, each by their number and name."""
     recognizer = Recognizer.load(store, settings.matching)
-    for id, name in MEMBERS.items():
+    for id, name in members.items():
         samples = [sample(int(id), placement) for placement in range(PLACEMENTS)]
         member = newcomer(store, ACTOR, id, settings.site.consent_notice, name)
         enroll(store, recognizer, ACTOR, member, samples)
