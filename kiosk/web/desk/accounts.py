@@ -1,10 +1,10 @@
-"""Staff accounts."""
+"""Staff accounts, and the tokens of other programs."""
 
 from fastapi import APIRouter
 from starlette.responses import Response
 
 from enrollment.errors import NotFound
-from enrollment.people import staff
+from enrollment.people import staff, tokens
 from kiosk.web.desk.forms import Fields, Posted
 from kiosk.web.desk.login import NewPassword
 from kiosk.web.desk.request import Admin, refusals_on
@@ -20,7 +20,12 @@ class AccountForm(Fields):
 
 @router.get("")
 def accounts(desk: Admin) -> Response:
-    return desk.page("staff.html", accounts=staff.everyone(desk.store), shortest=staff.MIN_PASSWORD_LENGTH)
+    return desk.page(
+        "staff.html",
+        accounts=staff.everyone(desk.store),
+        tokens=tokens.every(desk.store),
+        shortest=staff.MIN_PASSWORD_LENGTH,
+    )
 
 
 @router.post("/add")
@@ -53,3 +58,10 @@ def remove(desk: Admin, account: str = "") -> Response:
     if account == desk.staff.login:
         return desk.done("login?note=removed")
     return desk.done("staff", f"The account {account} is removed.")
+
+
+@router.post("/revoke")
+@refusals_on(accounts)
+def revoke(desk: Admin, token: str = "") -> Response:
+    tokens.revoke(desk.store, desk.actor, token)
+    return desk.done("staff", f"The token {token} is revoked.")

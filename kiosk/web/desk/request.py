@@ -20,7 +20,7 @@ from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from drivers.errors import DeviceError
 from enrollment import times
-from enrollment.access import clock, lockdown
+from enrollment.access import clock, groups, lockdown
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.log import alarms
@@ -125,6 +125,7 @@ class DeskRequest:
             "zone": self.zone,
             "csrf": csrf_token(self.session),
             "fingerprint": fingerprint,
+            "for_newcomers": groups.for_newcomers,
             "notice": None if _is_poll(self.request) else self.site.stash.take(self.session, Notice),
             "lockdown": locked_down,
             "lockdown_order": locked_down and lockdown.latest_order(self.store),

@@ -208,14 +208,16 @@ def test_another_page_on_this_machine_can_neither_type_nor_watch(site, door, tab
     assert heard == "error" and not site.outcomes()
 
 
-def test_every_page_fits_a_phone_and_names_its_controls(site, door, tab):
+def test_every_page_fits_a_phone_and_a_small_monitor_and_names_its_controls(site, door, tab):
     key = site.add_with_pin("9" * 64, name="W" * 200).key
     page = logged_in(tab, site)
     page.wait_for_url("**/desk/")
-    page.set_viewport_size({"width": 360, "height": 700})
     paths = "people people/new import enrol access access/group access/schedule events tuning holds staff"
     for path in ["", f"people/{key}", f"enrol?person={key}", "password", *paths.split()]:
         assert page.goto(f"{site.url}/desk/{path}").ok
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        for width in (360, 1024):
+            page.set_viewport_size({"width": width, "height": 700})
+            boxes = page.locator("html, .card")
+            assert boxes.evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)"), path
         controls = page.locator("input:visible, select, textarea")
         assert controls.evaluate_all("all => all.every(c => c.labels.length || c.ariaLabel)"), path

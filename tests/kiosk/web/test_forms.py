@@ -10,7 +10,7 @@ from enrollment.access import groups, lockdown
 from enrollment.access.groups import Group
 from enrollment.errors import Conflict
 from enrollment.log import events
-from enrollment.people import people, staff
+from enrollment.people import people, staff, tokens
 from enrollment.privacy import erasure, holds
 from tests.kiosk.web.conftest import staffed
 from tests.support.client import PASSWORD, Client, fields, words
@@ -245,6 +245,12 @@ def test_events_are_found_by_a_whole_name_or_a_pseudonym(site, desk):
     assert f"Ann Lee ({ann.id}), Anna Lee-Park ({anna.id})" in words(desk.get("/desk/events?person=ann"))
     erasure.erase(site.store, ACTOR, ann.key)
     assert "Wrong PIN" in words(desk.get("/desk/events", params={"person": events.pseudonym(ann.key)}))
+
+
+def test_an_admin_revokes_a_token_at_the_desk(site, desk):
+    secret = tokens.add(site.store, ACTOR, "gym", "staff")
+    assert "gym is revoked" in words(desk.press("/desk/staff", "Revoke gym"))
+    assert not tokens.bearer(site.store, secret)
 
 
 def test_a_name_of_spaces_is_no_name(desk):
