@@ -163,7 +163,7 @@ def reference_scan(store: Store, scan_id: int) -> bytes:
 
 
 def replace_templates(store: Store, rebuilt: Mapping[int, bytes], pipeline: int) -> None:
-    """Store templates rebuilt from the kept scans, by scan id. Scans that went meanwhile are passed over."""
+    """Store templates rebuilt from reference scans, by scan id. Any that went meanwhile are passed over."""
     for batch in batches(rebuilt):
         with store.writing() as tx:
             rows = tx.db.execute(OWNED_SCANS.where(scans.c.id.in_(batch))).all()

@@ -9,15 +9,17 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+from rich.cells import cell_len
 
 from enrollment.errors import Refused, SiteError, StoreError
 from enrollment.people.actor import Actor, Role
 from enrollment.text import printable
+from kiosk.settings.loading import load_settings
+from kiosk.settings.sections import Settings, SettingsError
 from kiosk.workflows.confirmation import Confirm
 
 if TYPE_CHECKING:
     from enrollment.db.store import Store
-    from kiosk.settings.sections import Settings
 
 REFUSED = 1
 MISCONFIGURED = 2
@@ -34,8 +36,6 @@ def fail(message: str, code: int = REFUSED) -> NoReturn:
 @contextmanager
 def reporting() -> Iterator[None]:
     """Turn the errors that a user can act on into one line and an exit code."""
-    from kiosk.settings.sections import SettingsError
-
     if isinstance(sys.stdout, io.TextIOWrapper):  # the terminal's encoding may lack a letter of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -50,21 +50,19 @@ def reporting() -> Iterator[None]:
         fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
 
 
-def load(context: typer.Context) -> "Settings":
-    from kiosk.settings.loading import load_settings
-
+def load(context: typer.Context) -> Settings:
     with reporting():
         return load_settings(context.obj)
 
 
-def connect(settings: "Settings") -> "Store":
-    from enrollment.db.store import open_store
+def connect(settings: Settings) -> "Store":
+    from enrollment.db.store import open_store  # only here, so that `lock` loads no database
 
     return open_store(settings.store.url, settings.store.key_file, settings.door.name, settings.backup.folder)
 
 
 @contextmanager
-def opened(context: typer.Context) -> Iterator[tuple["Settings", "Store"]]:
+def opened(context: typer.Context) -> Iterator[tuple[Settings, "Store"]]:
     settings = load(context)
     with reporting(), connect(settings) as store:
         yield settings, store
@@ -120,8 +118,6 @@ def ask_secret(prompt: str) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain columns, one row a line, in which nobody's text is taken for markup or an escape code."""
-    from rich.cells import cell_len
-
     lines = [["" if cell is None else printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

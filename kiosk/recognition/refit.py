@@ -1,4 +1,4 @@
-"""Fitting the model again after the roster has changed. A daemon runs this module as a child process."""
+"""Fitting the model again after hands came or went. A daemon runs this module as a child process."""
 
 import json
 import os
@@ -42,7 +42,7 @@ def refit(store: Store) -> None:
 
 
 class Refitter:
-    """Starts a child process to refit, once the roster has been quiet for a while."""
+    """Starts a child process to refit, once the gallery has been quiet for a while."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store

@@ -5,13 +5,17 @@ import queue
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
 
 import typer
 
 from drivers.outputs.output import Answer, Delivery
 from kiosk.cli import site
+from kiosk.daemon import control
 from kiosk.daemon.messages import Lock
+from kiosk.settings.loading import load_relay_settings
+from kiosk.settings.sections import SettingsError
 
 commands = typer.Typer()
 
@@ -21,9 +25,6 @@ LOCK_SECONDS = 5.0  # to wait for a daemon, before going to the relay directly
 @commands.command()
 def run(context: typer.Context) -> None:
     """Run the door until stopped. SIGHUP reloads the config file."""
-    from kiosk.daemon import control
-    from kiosk.settings.sections import SettingsError
-
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     with _logging_aside(), site.reporting():
         # Before anything that is slow or may fail: a crash may have left the relay on.
@@ -42,8 +43,6 @@ def run(context: typer.Context) -> None:
 @commands.command()
 def lock(context: typer.Context) -> None:
     """Lock the door now. Needs only the relay's settings. To keep everyone out, use `lockdown on`."""
-    from kiosk.daemon import control
-
     answer = None
     with suppress(control.ControlError):
         answer = control.ask(context.obj, Lock(), LOCK_SECONDS)
@@ -58,8 +57,6 @@ def lock(context: typer.Context) -> None:
 @contextmanager
 def _logging_aside() -> Iterator[None]:
     """Print from a thread of its own: a paused terminal or a full pipe must not keep the relay on."""
-    from logging.handlers import QueueHandler, QueueListener
-
     printer = QueueListener(queue.SimpleQueue(), logging.StreamHandler())
     logging.basicConfig(format="%(message)s", handlers=[QueueHandler(printer.queue)])
     logging.raiseExceptions = False  # the disk may be full
@@ -72,7 +69,5 @@ def _logging_aside() -> Iterator[None]:
 
 
 def _lock_directly(config: Path) -> Answer:
-    from kiosk.settings.loading import load_relay_settings
-
     with closing(load_relay_settings(config).make()) as output:
         return output.lock()

@@ -10,7 +10,7 @@ from enrollment.access import doors, lockdown
 from enrollment.access.doors import DoorStatus
 from enrollment.log import alarms
 from kiosk.web.api.call import PAGE, Answer, Limit, Sent, ThisCall
-from kiosk.web.api.events import Event
+from kiosk.web.api.events import EventRecord
 from kiosk.workflows.alarms import acknowledge
 from kiosk.workflows.doors import Obey, end_unlock, open_once, reach, unlock
 
@@ -66,7 +66,7 @@ class Alarm(Answer):
     times: int
     acknowledged: datetime | None
     acknowledged_by: str | None
-    event: Event | None = Field(description="The latest, unless retention has removed it.")
+    event: EventRecord | None = Field(description="The latest, unless retention has removed it.")
 
 
 class Alarms(Answer):

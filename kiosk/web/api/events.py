@@ -14,7 +14,7 @@ from kiosk.web.api.call import PAGE, Answer, Limit, ThisCall
 router = APIRouter(tags=["events"])
 
 
-class Event(Answer):
+class EventRecord(Answer):
     """With no score: that would tell a forger how close a copy came."""
 
     id: int
@@ -32,7 +32,7 @@ class Event(Answer):
 
 
 class Events(Answer):
-    events: list[Event]
+    events: list[EventRecord]
     next: str = Field(description="The `after` to come back with, also when there were no events.")
 
 
