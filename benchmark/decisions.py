@@ -20,7 +20,7 @@ from kiosk.recognition.placement import Sample, examine
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.vision.geometry import Image
 from kiosk.vision.scan import DPI
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 ROUNDS = 3  # in turn with the yardstick, so that a busy minute slows both
 FULL_SEARCHES = 10  # each takes seconds

@@ -23,7 +23,7 @@ from kiosk.door.hand_attempts import HandAttempts
 from kiosk.door.pin_attempts import PinAttempts
 from kiosk.matching.template import Template
 from kiosk.settings.sections import Settings
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 ATTEMPTS = 50  # at each door in turn, so that a busy minute slows both
 REST_SECONDS = 0.15  # so that no attempt pays for writing the events of the one before

@@ -9,7 +9,7 @@ from benchmark.results import progress
 from kiosk.demo.hands import sample
 from kiosk.matching.template import PIPELINE_VERSION, RECORD
 from kiosk.recognition.placement import use_one_thread
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 BATCH = 50  # people to a file
 

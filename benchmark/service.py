@@ -26,7 +26,7 @@ from kiosk.daemon.messages import GetStatus
 from kiosk.demo.hands import generate
 from kiosk.demo.show import wait_for
 from kiosk.vision.geometry import Image
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 NEWCOMER = OUTSIDERS - 1
 TAKE_UP_SECONDS = 2.0  # for a door to load the model that its child has stored

@@ -23,7 +23,7 @@ from kiosk.recognition.refit import refit
 from kiosk.settings.sections import Settings
 from kiosk.vision.geometry import Image
 from kiosk.vision.reference_scan import encode
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 OUTSIDERS = 10**6  # generated people from this number on are in no roster
 

@@ -29,7 +29,7 @@ from kiosk.vision.anatomy import PALM_CENTRE
 from kiosk.vision.geometry import Image
 from kiosk.vision.hand import Hand
 from kiosk.vision.normalize import normalize
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 MEMBERS, TIMED = 10, 20
 HASTE = 4  # the computer's own part counts this many times over, as it would on a slower one

@@ -19,11 +19,11 @@ from kiosk.recognition.placement import Placement, examine, scan_file
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
-from kiosk.workflows import enrollee, enrolling
 from kiosk.workflows.confirmation import Unconfirmed
-from kiosk.workflows.enrollee import Enrollee, Purpose
-from kiosk.workflows.enrolling import MAX_SCANS, PLACEMENTS, Enrolment
-from kiosk.workflows.guided_enrolment import GuidedEnrolment, Stage
+from kiosk.workflows.enrolment import enrollee, enrolling
+from kiosk.workflows.enrolment.enrollee import Enrollee, Purpose
+from kiosk.workflows.enrolment.enrolling import MAX_SCANS, PLACEMENTS, Enrolment
+from kiosk.workflows.enrolment.guided import GuidedEnrolment, Stage
 from kiosk.workflows.scanner.bench import Bench
 
 MAX_TRIES = 8  # at the scanner; then the hand is saved with the placements that there are

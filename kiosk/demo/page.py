@@ -14,7 +14,7 @@ from kiosk.demo.premises import ADMIN, DemoSite
 from kiosk.door.events import Event
 from kiosk.vision.picture import png
 from kiosk.web.pages import TEMPLATES
-from kiosk.workflows.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 HERE = Path(__file__).parent
 

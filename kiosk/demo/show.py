@@ -20,8 +20,8 @@ from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.door.events import Event, Timing
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings, WebSettings
-from kiosk.workflows.enrollee import newcomer
-from kiosk.workflows.enrolling import PLACEMENTS, enroll
+from kiosk.workflows.enrolment.enrollee import newcomer
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS, enroll
 
 PATIENCE_SECONDS = 30.0  # for any one step, on a small and busy computer
 

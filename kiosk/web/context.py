@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from kiosk.door.door import Door
 from kiosk.web.stash import SessionStash
 from kiosk.web.uploads import Uploads
-from kiosk.workflows.enrolment_session import OpenEnrolment
+from kiosk.workflows.enrolment.session import OpenEnrolment
 
 
 @dataclass(frozen=True)

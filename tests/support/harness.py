@@ -32,8 +32,8 @@ from kiosk.demo.hands import empty_glass, generate
 from kiosk.recognition.placement import examine
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.loading import load_settings
-from kiosk.workflows import enrollee, enrolling
-from kiosk.workflows.enrollee import Purpose
+from kiosk.workflows.enrolment import enrollee, enrolling
+from kiosk.workflows.enrolment.enrollee import Purpose
 from tests.support.glass import Glass
 
 COMMAND = [sys.executable, "-c", "from kiosk.cli.main import main; main()"]

@@ -12,7 +12,7 @@ from kiosk.cli.refitting import refit_unless_running
 from kiosk.languages import languages
 from kiosk.recognition.placement import use_one_thread
 from kiosk.recognition.recognizer import Recognizer
-from kiosk.workflows.enrollee import Purpose
+from kiosk.workflows.enrolment.enrollee import Purpose
 
 commands = typer.Typer()
 

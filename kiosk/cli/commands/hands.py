@@ -20,7 +20,7 @@ from kiosk.recognition.placement import Sample, examine, scan_file, use_one_thre
 from kiosk.recognition.recognizer import Recognizer, too_loose
 from kiosk.vision.picture import draw_stages, png
 from kiosk.vision.retry import Retry
-from kiosk.workflows import weak_hands
+from kiosk.workflows.enrolment import weak_hands
 
 commands = typer.Typer()
 

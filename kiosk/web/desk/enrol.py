@@ -13,10 +13,10 @@ from kiosk.languages import languages
 from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.person import to_their_page
 from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
-from kiosk.workflows import enrollee, weak_hands
-from kiosk.workflows.enrollee import Ended, Purpose
-from kiosk.workflows.enrolling import PLACEMENTS
-from kiosk.workflows.enrolment_session import EnrolmentSession
+from kiosk.workflows.enrolment import enrollee, weak_hands
+from kiosk.workflows.enrolment.enrollee import Ended, Purpose
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS
+from kiosk.workflows.enrolment.session import EnrolmentSession
 
 router = APIRouter(prefix="/enrol")
 

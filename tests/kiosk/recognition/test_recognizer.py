@@ -13,7 +13,7 @@ from kiosk.matching.template import PIPELINE_VERSION
 from kiosk.recognition import refit
 from kiosk.recognition.recognizer import Recognizer, read_model
 from kiosk.vision.reference_scan import encode
-from kiosk.workflows import enrolling
+from kiosk.workflows.enrolment import enrolling
 from tests.support import faults
 from tests.support.harness import ACTOR, hand, sample, until
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from enrollment.access import groups
 from enrollment.people import people
 from enrollment.privacy import erasure
-from kiosk.workflows.guided_enrolment import GuidedEnrolment
+from kiosk.workflows.enrolment.guided import GuidedEnrolment
 from tests.support.client import Client, fields, words
 from tests.support.harness import ACTOR, hand, until
 

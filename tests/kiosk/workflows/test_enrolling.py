@@ -15,10 +15,10 @@ from enrollment.privacy import erasure
 from kiosk.matching import vetting
 from kiosk.recognition.placement import Placement
 from kiosk.recognition.recognizer import Recognizer
-from kiosk.workflows import enrollee, enrolling, weak_hands
 from kiosk.workflows.confirmation import Unconfirmed
-from kiosk.workflows.enrollee import Ended, Purpose
-from kiosk.workflows.guided_enrolment import UNMOVED, GuidedEnrolment, Stage
+from kiosk.workflows.enrolment import enrollee, enrolling, weak_hands
+from kiosk.workflows.enrolment.enrollee import Ended, Purpose
+from kiosk.workflows.enrolment.guided import UNMOVED, GuidedEnrolment, Stage
 from tests.support.harness import ACTOR, hand, sample
 
 NOTICE = "Agreed."

@@ -14,10 +14,10 @@ from kiosk.recognition.placement import Placement, Sample
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.vision.picture import draw_placement, png
 from kiosk.vision.retry import Retry
-from kiosk.workflows import enrolling
 from kiosk.workflows.confirmation import Confirm, Unconfirmed
-from kiosk.workflows.enrollee import Enrollee
-from kiosk.workflows.enrolling import PLACEMENTS, Enrolment, Review
+from kiosk.workflows.enrolment import enrolling
+from kiosk.workflows.enrolment.enrollee import Enrollee
+from kiosk.workflows.enrolment.enrolling import PLACEMENTS, Enrolment, Review
 
 PLACEMENTS_IF_WEAK = 5
 MAX_SHOTS = 8  # past that, the oldest is forgotten

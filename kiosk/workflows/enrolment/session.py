@@ -11,8 +11,8 @@ from kiosk.door.capture.guidance import Guidance, Request
 from kiosk.door.door import Door
 from kiosk.recognition.placement import Placement
 from kiosk.workflows.confirmation import Confirm
-from kiosk.workflows.enrollee import Ended, Enrollee
-from kiosk.workflows.guided_enrolment import GuidedEnrolment, Stage
+from kiosk.workflows.enrolment.enrollee import Ended, Enrollee
+from kiosk.workflows.enrolment.guided import GuidedEnrolment, Stage
 
 IDLE_SECONDS = 600.0  # an enrolment that was walked away from keeps its pictures no longer
 WATCH_SECONDS = 1.0

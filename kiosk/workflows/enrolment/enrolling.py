@@ -17,8 +17,8 @@ from kiosk.recognition.placement import Sample
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.vision.reference_scan import encode
 from kiosk.workflows.confirmation import Confirm, Unconfirmed
-from kiosk.workflows.enrollee import Enrollee, Purpose
-from kiosk.workflows.weak_hands import is_weak
+from kiosk.workflows.enrolment.enrollee import Enrollee, Purpose
+from kiosk.workflows.enrolment.weak_hands import is_weak
 
 PLACEMENTS = 3  # as in the papers
 MAX_SCANS = 20  # of one hand; each is compared with every other
