@@ -48,7 +48,7 @@ class HolidayForm(Fields):
 def all_rules(desk: AnyStaff) -> Response:
     hours = groups.schedules(desk.store)
     return desk.page(
-        "access.html",
+        "access/access.html",
         groups=groups.groups(desk.store),
         schedules=hours,
         weeks={name: _week(text) for name, text in hours.items()},
@@ -62,7 +62,7 @@ def group_form(desk: AnyStaff, edit: str = "") -> Response:
     its_doors = {fold(name): name for name in (group and group.doors) or ()}
     choices = its_doors | rules.known_doors(desk.store)
     return desk.page(
-        "group.html",
+        "access/group.html",
         group=group,
         doors={choices[folded]: folded in its_doors for folded in sorted(choices)},
         schedules=groups.schedules(desk.store),
@@ -95,7 +95,7 @@ def delete_group(desk: AnyStaff, edit: str = "") -> Response:
 @router.get("/schedule")
 def schedule_form(desk: AnyStaff, edit: str = "") -> Response:
     hours = _existing(groups.schedules(desk.store), edit, "schedule")
-    return desk.page("schedule.html", name=edit, hours=hours)
+    return desk.page("access/schedule.html", name=edit, hours=hours)
 
 
 @router.post("/schedule")

@@ -39,7 +39,7 @@ class StepForm(Fields):
 @router.get("")
 def consent_form(desk: AnyStaff, form: Asked[ConsentForm]) -> Response:
     return desk.page(
-        "enrol_consent.html",
+        "people/enrol_consent.html",
         person=people.get(desk.store, form.person) if form.person else None,
         purpose=form.purpose,
         groups=groups.groups(desk.store),
@@ -69,7 +69,11 @@ def placements(desk: AnyStaff, form: Asked[StepForm]) -> Response:
         return _ended(desk)
     twin = _find(desk, session.guided.review.duplicate_of or "")
     return desk.page(
-        "enrol_hand.html", session=session, guided=session.guided, duplicate_of=twin, placements=PLACEMENTS
+        "people/enrol_hand.html",
+        session=session,
+        guided=session.guided,
+        duplicate_of=twin,
+        placements=PLACEMENTS,
     )
 
 
@@ -113,7 +117,7 @@ def end(desk: AnyStaff, form: Posted[StepForm]) -> Response:
 def close_to_the_threshold(desk: AnyStaff) -> Response:
     recognizer = desk.door.recognizer()
     return desk.page(
-        "weak_hands.html",
+        "people/weak_hands.html",
         close_calls=weak_hands.close_calls(desk.store, recognizer),
         threshold=weak_hands.threshold(recognizer),
         days=weak_hands.RECENT.days,

@@ -32,7 +32,7 @@ def who_could_enter(desk: AnyStaff, asked: Asked[Question]) -> Response:
     except Refused as refusal:
         desk, answer = desk.refused(refusal), None
     return desk.page(
-        "history.html",
+        "access/history.html",
         answer=answer,
         doors=_doors(desk),
         page=asked.page,

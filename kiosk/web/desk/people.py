@@ -33,7 +33,7 @@ def everyone(desk: AnyStaff, search: Asked[Search]) -> Response:
         page = max(1, min(search.page, last))
     found = people.search(desk.store, search.q, (page - 1) * PAGE_SIZE, PAGE_SIZE + 1, search.group)
     return desk.page(
-        "people.html",
+        "people/people.html",
         people=found[:PAGE_SIZE],
         page=page,
         more=len(found) > PAGE_SIZE,
@@ -50,7 +50,7 @@ def export_roster(desk: Admin) -> Response:
 
 @router.get("/new")
 def newcomer_form(desk: AnyStaff) -> Response:
-    return desk.page("person_new.html", visitor=False, groups=groups.groups(desk.store))
+    return desk.page("people/person_new.html", visitor=False, groups=groups.groups(desk.store))
 
 
 @router.post("/new")
@@ -62,7 +62,7 @@ def add(desk: AnyStaff, form: Posted[PersonForm]) -> Response:
 
 @router.get("/visitor")
 def visitor_form(desk: AnyStaff) -> Response:
-    return desk.page("person_new.html", visitor=True, groups=groups.groups(desk.store))
+    return desk.page("people/person_new.html", visitor=True, groups=groups.groups(desk.store))
 
 
 @router.post("/visitor")

@@ -71,7 +71,7 @@ def person_page(desk: AnyStaff, key: str) -> Response:
     version = _version(desk, key)  # first, so that it is never newer than the rest of the page
     person = people.get(desk.store, key)
     return desk.page(
-        "person.html",
+        "people/person.html",
         person=person,
         version=version,
         shown=PersonForm.of(person, desk.zone),
@@ -175,7 +175,7 @@ def erase(desk: Admin, key: str, form: Posted[ErasureForm]) -> Response:
     erased = erasing.erase(desk.store, desk.actor, key, desk.confirm)
     message = "The person is erased." + ("" if erased.wiped else STILL_WIPING)
     if erased.mentions:  # shown at once, so that nothing keeps their words
-        return desk.page("erased.html", message=message, mentions=erased.mentions)
+        return desk.page("people/erased.html", message=message, mentions=erased.mentions)
     return desk.done("people", message)
 
 

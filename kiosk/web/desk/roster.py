@@ -41,7 +41,7 @@ class Resumption(Fields):
 
 @router.get("/import")
 def upload_form(desk: AnyStaff) -> Response:
-    return desk.page("import.html", max_bytes=spreadsheet.MAX_BYTES)
+    return desk.page("people/import.html", max_bytes=spreadsheet.MAX_BYTES)
 
 
 @router.post("/import")
@@ -61,7 +61,7 @@ def preview(desk: AnyStaff, ticket: str) -> Response:
     except NotFound as gone:  # as after Back
         return desk.done("import", str(gone), good=False)
     return desk.page(
-        "import_preview.html",
+        "people/import_preview.html",
         ticket=ticket,
         file_name=pending.name,
         review=importing.review(desk.store, desk.actor, pending.upload),
@@ -99,7 +99,7 @@ def answer(desk: AnyStaff, ticket: str, form: Posted[Answers]) -> Response:
 
 @router.get("/suspended")
 def suspended(desk: AnyStaff) -> Response:
-    return desk.page("suspended.html", batches=lapses.suspended(desk.store), most=ROWS_SHOWN)
+    return desk.page("people/suspended.html", batches=lapses.suspended(desk.store), most=ROWS_SHOWN)
 
 
 @router.post("/suspended")
