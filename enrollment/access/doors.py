@@ -120,20 +120,22 @@ def report(store: Store, kiosk: str, state: DoorReport, ticket: str = "") -> Non
             tx.log(Kind.DOOR_BACK)
 
 
-def notice_silence(store: Store) -> None:
-    """Log each door that has fallen silent: once, whichever kiosks are watching."""
+def unmissed(store: Store) -> list[str]:
+    """The names of the doors that are silent, and of which the log does not say so yet."""
     with store.reading() as tx:
-        overdue = ~doors.c.missed & (doors.c.seen < shared_time(tx) - SILENT_AFTER)
-        missing = [door.name for door in _load(tx, overdue) if not door.is_desk]
-    for name in missing:
-        with store.at(name).writing() as tx:
-            if tx.db.execute(doors.update().where(named(name), overdue).values(missed=True)).rowcount:
-                tx.log(Kind.DOOR_SILENT)
+        return [door.name for door in _load(tx, _is_unmissed(tx)) if not door.is_desk]
+
+
+def log_silence(store: Store, name: str) -> None:
+    """Once, whichever kiosks are watching, and not if the door has just reported after all."""
+    with store.writing(about=name) as tx:
+        if tx.db.execute(doors.update().where(named(name), _is_unmissed(tx)).values(missed=True)).rowcount:
+            tx.log(Kind.DOOR_SILENT)
 
 
 def forget(store: Store, actor: str, name: str) -> None:
     """For a door that is gone. Its events stay, and so does its name in any group."""
-    with store.at(get(store, name).name).writing(actor) as tx:
+    with store.writing(actor, about=get(store, name).name) as tx:
         door = require(tx, name)
         if door.running:
             raise Refused(f"The door {door.name!r} is running. Stop its kiosk first.")
@@ -153,6 +155,10 @@ def require(tx: Transaction, name: str) -> KnownDoor:
 
 def named(name: str) -> ColumnElement[bool]:
     return doors.c.folded_name == fold(name)
+
+
+def _is_unmissed(tx: Transaction) -> ColumnElement[bool]:
+    return ~doors.c.missed & (doors.c.seen < shared_time(tx) - SILENT_AFTER)
 
 
 def _load(tx: Transaction, condition: ColumnElement[bool]) -> list[KnownDoor]:

@@ -40,7 +40,7 @@ class Sent:
 def send(store: Store, door: str, order: Order) -> Sent:
     """Log the order, and leave it for the door. Follow with `receipt`, and with `withdraw` if none comes."""
     sent = Sent(secrets.token_hex(8), doors.get(store, door).name)
-    with store.at(sent.door).writing(order.actor) as tx:
+    with store.writing(order.actor, about=sent.door) as tx:
         now = shared_time(tx)
         tx.db.execute(orders.delete().where(orders.c.sent < now - ABANDONED_AFTER))
         ticket = tx.db.scalar(select(schema.doors.c.ticket).where(doors.named(door)))
@@ -61,7 +61,7 @@ def receipt(store: Store, sent: Sent) -> Receipt | None:
 def withdraw(store: Store, sent: Sent) -> bool:
     """False if the door has taken the order meanwhile. Otherwise it will never be obeyed."""
     untaken = (orders.c.id == sent.id) & orders.c.sealed.is_not(None)
-    with store.at(sent.door).writing() as tx:
+    with store.writing(about=sent.door) as tx:
         if withdrawn := bool(tx.db.execute(orders.delete().where(untaken)).rowcount):
             tx.log(Kind.ORDER_EXPIRED)
         return withdrawn

@@ -32,7 +32,7 @@ class UnlockHours:
 def save(store: Store, actor: str, name: str, hours: str) -> None:
     """Empty hours remove them."""
     hours = schedules.checked_hours(hours) if hours.strip() else ""
-    with store.at(doors.get(store, name).name).writing(actor) as tx:
+    with store.writing(actor, about=doors.get(store, name).name) as tx:
         door = doors.require(tx, name)
         if hours and not door.report.takes_orders:
             raise Refused(f"{door.name!r} has no lock of its own to keep unlocked.")

@@ -65,7 +65,7 @@ class Store:
         return replace(self, _preconditions=[check])
 
     def at(self, door: str) -> Self:
-        """The same store, whose events go into the log of another door."""
+        """The same store, as another door sees it."""
         return replace(self, door=door)
 
     @contextmanager
@@ -74,14 +74,15 @@ class Store:
             yield Transaction(db, self._data_key(db), self.now(), door=self.door)
 
     @contextmanager
-    def writing(self, actor: str | None = None) -> Iterator[Transaction]:
+    def writing(self, actor: str | None = None, *, about: str | None = None) -> Iterator[Transaction]:
+        """`about` names a door into whose log the events go, in place of this one's."""
         with self.database.transaction(BEGIN_WRITING) as db:
             while self._preconditions:
                 self._preconditions.pop()()
             tx = Transaction(db, self._data_key(db), self.now(), actor, self.door)
             yield tx
             if tx.entries:
-                chain.append(db, tx.data_key, self.door, tx.entries)
+                chain.append(db, tx.data_key, about or self.door, tx.entries, by_its_clock=not about)
 
     def close(self) -> None:
         self.database.engine.dispose()

@@ -67,7 +67,7 @@ def acknowledge(store: Store, actor: str, number: int, times: int | None = None)
     """`times` is how often it had happened when it was shown. Acknowledging twice changes nothing."""
     with store.reading() as tx:
         door = _require(tx, number).door
-    with store.at(door).writing(actor) as tx:
+    with store.writing(actor, about=door) as tx:
         alarm = _require(tx, number)
         if alarm.acknowledged:
             return alarm
@@ -101,6 +101,12 @@ def not_told(store: Store, alarm: Alarm) -> None:
     with store.writing() as tx:
         tries = tx.db.scalar(select(alarms.c.tries).where(alarms.c.number == alarm.number)) or 0
         _postpone(tx, alarm, min(FIRST_RETRY * 2 ** min(tries, 20), LAST_RETRY), tries=tries + 1)
+
+
+def expire(tx: Transaction, cutoff: datetime) -> None:
+    """Acknowledged alarms last as long as events. The newest stays, so that no number comes twice."""
+    newest = select(func.max(alarms.c.number)).scalar_subquery()
+    tx.db.execute(alarms.delete().where(alarms.c.acknowledged < cutoff, alarms.c.number < newest))
 
 
 def _due(tx: Transaction) -> ColumnElement[bool]:

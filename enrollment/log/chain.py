@@ -40,11 +40,14 @@ class LogEntry:
     change: str | None = None  # old and new values; see `changes`
 
 
-def append(db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry]) -> None:
+def append(
+    db: Connection, key: DataKey, door: str, entries: Sequence[LogEntry], *, by_its_clock: bool = True
+) -> None:
+    """Only a door's own clock sets its latest time: a fast clock elsewhere must not put it in doubt."""
     rows = signed_rows(key, door, head(db, key, door), entries, last_id(db))
     db.execute(events.insert(), rows)
     raise_alarms(db, rows)
-    move_head(db, key, door, rows)
+    move_head(db, key, door, rows, by_its_clock=by_its_clock)
 
 
 def head(db: Connection, key: DataKey, door: str) -> tuple[int, bytes]:
@@ -84,9 +87,12 @@ def signed_rows(
     return rows
 
 
-def move_head(db: Connection, key: DataKey, door: str, rows: Sequence[Mapping[str, Any]]) -> None:
+def move_head(
+    db: Connection, key: DataKey, door: str, rows: Sequence[Mapping[str, Any]], *, by_its_clock: bool = True
+) -> None:
     theirs, sequence = chains.c.door == door, rows[-1]["sequence"]
-    latest = max(db.scalar(select(chains.c.latest).where(theirs)) or EPOCH, *(row["time"] for row in rows))
+    times = [row["time"] for row in rows if by_its_clock]
+    latest = max([db.scalar(select(chains.c.latest).where(theirs)) or EPOCH, *times])
     last_link = link(key, door, sequence, rows[-1]["signature"])
     db.execute(chains.update().where(theirs).values(sequence=sequence, link=last_link, latest=latest))
 

@@ -12,7 +12,7 @@ from enrollment.biometrics import hands
 from enrollment.db.schema import chains, events, failures, holds, people, scans
 from enrollment.db.store import Store, Transaction, scrub
 from enrollment.db.turns import in_turns
-from enrollment.log import audit
+from enrollment.log import alarms, audit
 from enrollment.log.catalogue import Action, Reason
 from enrollment.log.changes import Change
 from enrollment.people.throttle import FORGOTTEN_AFTER
@@ -102,6 +102,7 @@ def _expire_events(store: Store, policy: Policy, now: datetime) -> int:
                 removed += expired.last - expired.first + 1
     if removed:
         with store.writing(ACTOR) as tx:
+            alarms.expire(tx, cutoff)
             change = Change(None, {"kept_since": cutoff.replace(microsecond=0)}).encode()
             tx.log(
                 Action.EVENTS_EXPIRED, detail=f"{removed} older than {policy.event_days} days", change=change

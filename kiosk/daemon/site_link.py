@@ -22,7 +22,9 @@ from kiosk.settings.sections import SettingsError
 POLL_SECONDS = 0.25  # several looks within an order's life
 # An order quotes the ticket of the latest report, which may be about to be replaced.
 TICKET_SECONDS = REPORT_SECONDS + ORDER_SECONDS + 1
-SETTLE_SECONDS = 3 * REPORT_SECONDS  # after an outage every door looks silent, until it has had its turn
+WATCH_SECONDS = 2.0
+# After an outage, or a jump of the clock, every door looks silent until it has had its turn to report.
+BENEFIT_OF_DOUBT_SECONDS = 2 * REPORT_SECONDS
 
 
 class SiteLink(Loop):
@@ -35,7 +37,8 @@ class SiteLink(Loop):
         self._kiosk = _identity(config)
         self._reported: DoorReport | None = None
         self._reported_at = -inf
-        self._watch_at = inf
+        self._watched_at = -inf
+        self._missing_since: dict[str, float] = {}  # by door
         self._tickets: dict[str, tuple[float, set[str]]] = {}  # when each was issued, and the orders on it
 
     def claim(self) -> None:
@@ -57,7 +60,7 @@ class SiteLink(Loop):
             self._door.monitor.report(Part.NAME, str(taken))
             return REPORT_SECONDS
         except StoreError:  # the door's own watch tells of that
-            self._reported_at, self._watch_at = -inf, inf
+            self._reported_at, self._missing_since = -inf, {}
         return POLL_SECONDS
 
     def finish(self) -> None:
@@ -91,10 +94,15 @@ class SiteLink(Loop):
 
     def _watch_others(self) -> None:
         now = time.monotonic()
-        self._watch_at = min(self._watch_at, now + SETTLE_SECONDS)
-        if now >= self._watch_at:
-            self._watch_at = now + REPORT_SECONDS
-            doors.notice_silence(self._store)
+        if now < self._watched_at + WATCH_SECONDS:
+            return
+        self._watched_at = now
+        self._missing_since = {
+            name: self._missing_since.get(name, now) for name in doors.unmissed(self._store)
+        }
+        for name, since in self._missing_since.items():
+            if now - since >= BENEFIT_OF_DOUBT_SECONDS:
+                doors.log_silence(self._store, name)
 
     def _obey_orders(self) -> None:
         since = time.monotonic()

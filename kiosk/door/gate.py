@@ -76,7 +76,7 @@ class Gate:
         """The grant or a refusal, for someone who has proved who they are. The rules are read now."""
         settings, rules = self._settings(), self._store.access(key)
         grant = replace(grant, person=rules.person)
-        leaving = self._only_records_leaving
+        leaving = settings.only_records_leaving
         why_not = refusal(
             replace(rules, lockdown=False) if leaving else rules, settings.door.name, settings.site.zone
         )
@@ -115,13 +115,8 @@ class Gate:
     def _punch(self, grant: Decision) -> None:
         self._journal.note(grant.sequel(PUNCHES[self._settings().door.direction]))
 
-    @property
-    def _only_records_leaving(self) -> bool:
-        settings = self._settings()
-        return settings.door.direction == "out" and not settings.relay.can.open
-
     def _objection(self, since: float) -> Reason | None:
-        if self._store.locked_down and not self._only_records_leaving:
+        if self._store.locked_down and not self._settings().only_records_leaving:
             return Reason.LOCKDOWN
         return Reason.TOO_SLOW if self._stopwatch.age(since) > STALE_SECONDS else None
 

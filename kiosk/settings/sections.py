@@ -175,6 +175,11 @@ class Settings(Section):
     mqtt: MqttSettings = MqttSettings()
     alerts: AlertSettings = AlertSettings()
 
+    @property
+    def only_records_leaving(self) -> bool:
+        """A time clock for punching out. It opens nothing, so a lockdown is no reason to refuse anyone."""
+        return self.door.direction == "out" and not self.relay.can.open
+
     @model_validator(mode="after")
     def _trigger_is_wired(self) -> Self:
         if self.scanner.trigger == "input" and not self.relay.trigger_input:

@@ -14,6 +14,8 @@ from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.people.actor import Actor, Role
 from enrollment.text import MAX_NOTE_LENGTH, checked, fold
+from kiosk.workflows.confirmation import Confirm
+from kiosk.workflows.rules import question_nights
 
 POLL_SECONDS = 0.05
 RECEIPT_SECONDS = 20.0  # for a door that has taken the order: beyond the age at which it would give up
@@ -59,9 +61,11 @@ def end_unlock(door: Obey, actor: Actor) -> Receipt:
     return _done(door(Order(Verb.RELOCK, actor)), "Not locked")
 
 
-def set_unlock_hours(store: Store, actor: Actor, name: str, hours: str) -> None:
+def set_unlock_hours(store: Store, actor: Actor, name: str, hours: str, confirm: Confirm) -> None:
     """For admins, because they let in anyone, week after week."""
     actor.require(Role.ADMIN)
+    if hours.strip():
+        question_nights(hours, doors.get(store, name).unlock_hours, confirm)
     unlock_hours.save(store, actor, name, hours)
 
 

@@ -43,10 +43,14 @@ def unknown_doors(store: Store, group: Group) -> str:
 def save_schedule(store: Store, actor: Actor, name: str, hours: str, confirm: Confirm) -> None:
     actor.require(Role.STAFF)
     stored = {fold(known): text for known, text in groups.schedules(store).items()}.get(fold(name))
+    question_nights(hours, stored, confirm)
+    groups.save_schedule(store, actor, name, hours)
+
+
+def question_nights(hours: str, stored: str | None, confirm: Confirm) -> None:
     new = set(schedules.parse(hours)) - set(schedules.parse(stored) if stored else ())
     if nights := sorted({_span(period) for period in new if _is_unlikely_night(period)}):
         confirm(f"{' '.join(nights)} Hours go by the 24-hour clock: five in the afternoon is 17:00.")
-    groups.save_schedule(store, actor, name, hours)
 
 
 def add_holiday(store: Store, actor: Actor, typed_day: str, name: str, confirm: Confirm) -> date:

@@ -96,6 +96,7 @@ def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
     shown = _second_factor(state, moment) or _busy(state, moment) or _outcome(state, moment) or usual
     if health.unlocked and shown.state is not State.WELCOME:
         shown = replace(shown, state=State.UNLOCKED)
+    barred = health.lockdown and not moment.settings.only_records_leaving
     rule = moment.settings.door.pin
     takes_pin = rule == "instead" or shown.prompt is Prompt.TYPE_PIN
     return replace(
@@ -111,7 +112,7 @@ def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
         and shown.prompt in (usual.prompt, Prompt.OUTCOME)
         and state.trigger is not Trigger.FILE,
         pin=rule,
-        pin_works=takes_pin and not health.lockdown and set(health.faults) <= {Part.SCANNER},
+        pin_works=takes_pin and not barred and set(health.faults) <= {Part.SCANNER},
     )
 
 

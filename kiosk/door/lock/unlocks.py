@@ -105,7 +105,7 @@ class Unlocks(Loop):
             secrets.token_hex(8),
             time.monotonic() + (until - self._store.now()).total_seconds(),
         )
-        detail = f"until {until.astimezone(self._settings().site.zone).isoformat(' ', 'seconds')}"
+        detail = f"until {until.astimezone(self._settings().site.zone):%Y-%m-%d %H:%M %Z}"
         try:
             self._journal.write(replace(event, detail=detail, attempt=attempt))
         except StoreError as error:

@@ -43,8 +43,8 @@ document.querySelector("main > [tabindex]")?.focus();
 async function refresh(address) {
   const answer = await fetch(address, { headers: { "X-Poll": "1" }, signal: AbortSignal.timeout(5 * POLL_MS) });
   if (answer.redirected && address !== BANNERS) return location.assign(answer.url);
-  if (answer.redirected) return; // logged out, but what is typed into this page must not be lost
-  if (!answer.ok) throw new Error(answer.statusText);
+  // Logged out, a page with a form stays, so that what was typed is not lost. It says that it is out of date.
+  if (answer.redirected || !answer.ok) throw new Error(answer.statusText);
   const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const next = fresh.getElementById(part.id);

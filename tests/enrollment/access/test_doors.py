@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from enrollment.access import doors, order_queue, unlock_hours
+from enrollment.access import clock, doors, order_queue, unlock_hours
 from enrollment.access.doors import DoorReport
 from enrollment.access.orders import Order, Receipt, Verb
 from enrollment.db import schema
@@ -54,8 +54,10 @@ def test_silence_is_one_alarm_however_many_watch_and_none_for_a_desk(store):
         doors.report(store.at(name), name, report)
         fall_silent(store, name)
     doors.report(store, "main", DoorReport())
-    for watcher in ("main", "side"):
-        doors.notice_silence(store.at(watcher))
+    assert doors.unmissed(store) == ["lab"]
+    for name in ("lab", "lab", "main"):
+        doors.log_silence(store, name)
+    assert not doors.unmissed(store)
     assert [(alarm.kind, alarm.door, alarm.times) for alarm in alarms.standing(store)] == [
         ("door_silent", "lab", 1)
     ]
@@ -101,6 +103,14 @@ def test_an_order_that_was_made_up_or_moved_is_an_alarm_and_no_order(store):
         ("order_forged", "lab", 2),
         ("order_forged", "vault", 1),
     }
+
+
+def test_an_order_from_a_desk_with_a_fast_clock_does_not_put_the_doors_clock_in_doubt(store):
+    lab = store.at("lab")
+    doors.report(lab, "kiosk", DoorReport())
+    store.now = lambda: lab.now() + timedelta(days=400)
+    order_queue.send(store, "lab", OPEN)
+    assert not clock.check(lab).problem
 
 
 def test_unlock_hours_are_signed_for_their_door(store):

@@ -5,6 +5,8 @@ from enrollment.db import schema
 from enrollment.errors import Conflict, NotFound
 from enrollment.log import alarms
 from enrollment.people import people
+from enrollment.privacy import retention
+from tests.support.sites import live_through
 
 
 def happen(store, kind, **details):
@@ -62,3 +64,15 @@ def test_one_kiosk_at_a_time_tells_an_alarm_until_it_is_told_and_again_if_it_rep
     alarms.told(store, alarm)
     let_time_pass(store)
     assert not alarms.next_to_tell(store)
+
+
+def test_retention_takes_old_acknowledged_alarms_but_none_that_stands(store):
+    for kind in ("fault", "door_forced", "duress"):
+        happen(store, kind)
+    for number in (1, 3):
+        alarms.acknowledge(store, "reception", number)
+    live_through(store, days=40)
+    retention.run(store, retention.Policy(event_days=30))
+    assert [(it.number, it.event) for it in alarms.standing(store)] == [(2, None)]
+    happen(store, "fault")
+    assert [it.number for it in alarms.acknowledged(store) + alarms.standing(store)] == [3, 2, 4]

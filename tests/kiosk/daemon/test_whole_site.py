@@ -79,8 +79,8 @@ def premises(tmp_path_factory, postgres):
     with ExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setattr(order_queue, "ORDER_SECONDS", PATIENCE_SECONDS)
-        patch.setattr(site_link, "SETTLE_SECONDS", 0)
-        patch.setattr(site_link, "REPORT_SECONDS", 0.5)  # the office's; the doors are processes of their own
+        patch.setattr(site_link, "BENEFIT_OF_DOUBT_SECONDS", 0)  # the office's; each door is its own process
+        patch.setattr(site_link, "WATCH_SECONDS", 0)
         premises = Premises(stack, tmp_path_factory.mktemp("premises"), postgres.new_database())
         yield premises
         assert not audit.verify(premises.store).problems

@@ -34,6 +34,8 @@ def test_a_station_without_a_relay_records_and_lets_anyone_on_the_roster_punch_o
     with site.in_process() as door:
         decision = door.submit_pin("1", PIN)
         assert sequels(site, decision, 2) == ["granted", "punched_in"]
+        shown = until(lambda: (it := door.screen()).decision and it)
+        assert (shown.state, shown.name) == ("recorded", "Ada")
         assert "no relay" in site.cli("open", "--reason", "A parcel").stderr
 
         groups.save_schedule(site.store, ACTOR, "Never", "Hol 08:00-09:00")
@@ -43,6 +45,7 @@ def test_a_station_without_a_relay_records_and_lets_anyone_on_the_roster_punch_o
         assert not door.submit_pin("1", PIN).recorded
         site.configure(door={"direction": "out"})
         door.reload(site.settings)
+        until(lambda: door.screen().pin_works)
         assert sequels(site, door.submit_pin("1", PIN), 2) == ["granted", "punched_out"]
         people.suspend(site.store, ACTOR, ada.key)
         assert not door.submit_pin("1", PIN).recorded

@@ -34,10 +34,11 @@ def unlock_hours(
     context: typer.Context,
     name: str,
     hours: Annotated[str, typer.Argument(help="Like 'Mon-Fri 08:00-18:00'; '' for none.")],
+    yes: site.Yes = False,
 ) -> None:
     """Set the hours in which a door stays unlocked, once a permitted person has entered that day."""
     with site.opened(context) as (_, store):
-        set_unlock_hours(store, site.actor(), name, hours)
+        set_unlock_hours(store, site.actor(), name, hours, site.asking(yes))
     list_doors(context)
 
 

@@ -55,7 +55,7 @@ def lock_again(desk: AnyStaff, name: str = "") -> Response:
 @refusals_on(door_page)
 def save_hours(desk: Admin, form: Posted[DoorForm], name: str = "") -> Response:
     store = desk.unchanged(lambda: doors.get(desk.store, name).unlock_hours)
-    set_unlock_hours(store, desk.actor, name, form.hours)
+    set_unlock_hours(store, desk.actor, name, form.hours, desk.confirm)
     return desk.done(_page(name), f"The unlock hours are {'saved' if form.hours.strip() else 'removed'}.")
 
 

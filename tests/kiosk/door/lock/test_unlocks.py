@@ -62,7 +62,7 @@ def ended(site, number):
 def test_an_unlock_is_one_logged_run_of_timed_pulses_in_which_the_door_is_free(site, door):
     assert site.cli("unlock", "--until", "18:00", "--reason", "Open day").stdout.endswith(" 18:00.\n")
     [begun] = site.events("unlocked")
-    assert (begun.note, begun.actor[:4], "18:00:00" in begun.detail) == ("Open day", "cli:", True)
+    assert (begun.note, begun.actor[:4], "18:00" in begun.detail) == ("Open day", "cli:", True)
     assert (door.screen().state, site.health()["unlocked_until"].astimezone(ZoneInfo(NOON)).hour) == (
         "unlocked",
         18,
@@ -113,6 +113,8 @@ def test_unlock_hours_wait_for_a_permitted_person_and_stay_ended_through_a_resta
     visitor, pin = people.add_visitor(site.store, ACTOR, "Guest", ZoneInfo(NOON))
     people.suspend(site.store, ACTOR, site.add_with_pin("2", PIN).key)
     with site.in_process() as door:
+        assert "through the night" in site.cli("doors", "hours", "main", "Mon-Sun 9:00-5:00").stderr
+        assert not site.events("unlock_hours_set")
         site.cli("doors", "hours", "main", "Mon-Sun 16:00-18:00")
         with staying_locked(site):
             until(lambda: door.unlocks.hours.periods)
