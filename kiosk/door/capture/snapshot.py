@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from math import ceil
 
 from enrollment.log.catalogue import Outcome
-from kiosk.door.capture.guidance import Guidance
+from kiosk.door.capture.guidance import Guidance, Request
 from kiosk.door.capture.placement_tracker import Phase
 from kiosk.door.capture.state import CaptureState, Claim, Moment
 from kiosk.door.capture.trigger import Trigger
@@ -157,7 +157,8 @@ def _scanning(state: CaptureState, moment: Moment) -> bool:
 
 def _waiting(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
     if lease := state.lease:
-        if lease.advice:
+        wants_a_hand = lease.guidance.code is not Request.IN_USE  # a test also scans the empty glass
+        if lease.advice and (wants_a_hand or lease.advice is not Problem.NO_HAND):
             return Snapshot(State.RETRY, Prompt.ADVICE, advice=lease.advice)
         return Snapshot(State.ENROLLING, Prompt.GUIDANCE, guidance=lease.guidance)
     if health.lockdown:

@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 from drivers.errors import DeviceError
 from drivers.scanners.scanner import Scan, Scanner, ScannerInfo
 from kiosk.door.capture.band import Band
-from kiosk.door.capture.guidance import Guidance
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.door.capture.trigger import Trigger, choose_trigger
 from kiosk.door.door import Door
@@ -62,8 +61,6 @@ class BorrowedBench:
         self._lease = self._door.lend_scanner(self._holder)
         placement = self._lease.scan()
         failure = placement.reading if isinstance(placement.reading, Retry) else None
-        if failure and failure.problem is Problem.NO_HAND:
-            self._lease.say(Guidance())  # the glass may be meant to be empty, so the door asks for no hand
         return Pass(placement.scan or failure or Retry.because(Problem.NO_HAND), self._lease.pass_seconds)
 
     def close(self) -> None:

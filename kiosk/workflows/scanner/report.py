@@ -154,7 +154,7 @@ def _band(test: ScannerTest, samples: Sequence[Sample]) -> Iterator[Finding]:
     if samples and (glass := next(look.scan for look in test.hands if look.scan)):
         band = band_for([needed(sample.hand) for sample in samples])
         share = min(1.0, band.bottom / glass.bottom)
-        advice = "Hands nearer the carriage's home would wait less. Print `hand-kiosk scanner guide`."
+        advice = "Hands nearer the carriage's home would wait less. Print the guide for hands."
         yield Finding(
             "Band needed", f"{band_words(band)}: {share:.0%} of a pass", advice * (share > FAR_SHARE)
         )

@@ -213,7 +213,7 @@ def test_every_page_fits_a_phone_and_a_small_monitor_and_names_its_controls(site
     page = logged_in(tab, site)
     page.wait_for_url("**/desk/")
     paths = "people people/new import enrol access access/group access/schedule events tuning holds staff"
-    for path in ["", f"people/{key}", f"enrol?person={key}", "password", *paths.split()]:
+    for path in ["", f"people/{key}", f"enrol?person={key}", "password", "scanner", *paths.split()]:
         assert page.goto(f"{site.url}/desk/{path}").ok
         for width in (360, 1024):
             page.set_viewport_size({"width": width, "height": 700})
