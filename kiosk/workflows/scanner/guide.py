@@ -41,7 +41,7 @@ class Pose:
 
 POSES = (
     Pose("From the short side: the shortest wait", WIDTH / 2 + 55j, 1),
-    Pose("From a long side", 55 + 70j, -1j),
+    Pose("From a long side", 55 + 90j, -1j),  # any nearer, and enrolment would miss a fingertip
 )
 
 
