@@ -1,6 +1,7 @@
 """Finding people: by what staff typed into a box, or a page at a time for a program."""
 
 import re
+from contextlib import suppress
 
 from sqlalchemy import select
 
@@ -19,10 +20,8 @@ def key_of(store: Store, typed: str) -> str | None:
     """By ID, else by pseudonym, else by a whole name, else by part of one. None if nothing was typed."""
     if not (typed := typed.strip()):
         return None
-    if person := people.find(store, typed):
-        return person.key
-    if key := _erased(store, typed):
-        return key
+    with suppress(NotFound):
+        return exactly(store, typed)
     found = _named(store, typed) or people.search(store, typed, limit=MOST_LISTED + 1)
     if not found:
         raise NotFound(f"Nobody matches {typed!r}. Type part of a name, an ID, or a pseudonym.")
@@ -31,6 +30,11 @@ def key_of(store: Store, typed: str) -> str | None:
         more = " and more" if len(found) > MOST_LISTED else ""
         raise Refused(f"Several people match {typed!r}: {listed}{more}. Type the ID.")
     return found[0].key
+
+
+def exactly(store: Store, id: str) -> str:
+    """The key behind an ID, or behind the pseudonym that the log shows for someone erased."""
+    return _erased(store, id) or people.by_id(store, id).key
 
 
 def after(store: Store, id: str, limit: int) -> list[Person]:

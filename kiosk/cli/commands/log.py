@@ -11,7 +11,7 @@ from enrollment import times
 from enrollment.access import clock, history
 from enrollment.log import audit, events
 from enrollment.log.catalogue import KINDS, Kind
-from enrollment.people import people
+from enrollment.people import lookup, people
 from enrollment.privacy import export, holds, notes
 from kiosk.cli import site
 from kiosk.workflows import exports
@@ -50,7 +50,7 @@ def log(
     with site.opened(context) as (settings, store):
         zone = settings.site.zone
         wanted = events.Filter(
-            people.by_id(store, person).key if person else None,
+            lookup.exactly(store, person) if person else None,
             kinds or (),
             times.parse_moment(since, zone) if since else None,
             times.parse_moment(until, zone, end=True) if until else None,

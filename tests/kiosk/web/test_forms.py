@@ -245,6 +245,7 @@ def test_events_are_found_by_a_whole_name_or_a_pseudonym(site, desk):
     assert f"Ann Lee ({ann.id}), Anna Lee-Park ({anna.id})" in words(desk.get("/desk/events?person=ann"))
     erasure.erase(site.store, ACTOR, ann.key)
     assert "Wrong PIN" in words(desk.get("/desk/events", params={"person": events.pseudonym(ann.key)}))
+    assert "wrong_pin" in site.cli("log", "--person", events.pseudonym(ann.key)).output
 
 
 def test_an_admin_revokes_a_token_at_the_desk(site, desk):
