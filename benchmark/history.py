@@ -32,7 +32,7 @@ def write(store: Store, keys: list[str], events: int, since: datetime) -> None:
     draw, names = random.Random(0), door_names(store, len(keys))
     shifts = round(events / EVENTS_A_SHIFT)
     for first in range(0, shifts, SHIFTS_A_BATCH):
-        by_door = defaultdict(list)
+        by_door: dict[str, list[LogEntry]] = defaultdict(list)
         for number in range(first, min(first + SHIFTS_A_BATCH, shifts)):
             start = since + (HISTORY - SHIFT) * number / shifts
             by_door[draw.choice(names)] += _shift(draw, keys[number % len(keys)], start)

@@ -1,7 +1,7 @@
 """Attendance, read from the punches in the log: each person's working days, and who is in now."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -56,7 +56,8 @@ def timesheets(
     """Of everyone who came, in order of name, or of one person. `after` is the key of the last one seen."""
     with store.reading() as tx:
         came = _came(tx, period) if not person else true()
-        position = after and tx.db.execute(select(*BY_NAME).where(people.c.key == printable(after))).first()
+        last_seen = select(*BY_NAME).where(people.c.key == printable(after or ""))
+        position: Sequence[str] | None = tx.db.execute(last_seen).first()
     wanted = people.c.key == printable(person) if person else true()
     query = select(people.c.key, people.c.id, people.c.name, *BY_NAME).where(wanted, came)
     while True:

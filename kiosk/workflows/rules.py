@@ -27,7 +27,8 @@ def known_doors(store: Store) -> dict[str, str]:
 
 def door_names(store: Store, typed: Iterable[str]) -> tuple[str, ...]:
     """As the doors spell themselves. A text such as "main, lab" is two, unless one door has that name."""
-    known, names = known_doors(store), []
+    known = known_doors(store)
+    names: list[str] = []
     for text in typed:
         names += [text] if fold(text) in known else groups.NAME_SEPARATORS.split(text)
     return tuple(known.get(fold(name), name.strip()) for name in names if name.strip())

@@ -158,7 +158,11 @@ class LockController(Loop):
         now = time.monotonic()
         if reason := unlock.objection() or (Reason.TIME_UP if now >= unlock.deadline else None):
             self._end(reason)
-        elif Part.RELAY not in self._monitor.health.faults:  # it goes on once the board is back
+        elif Part.RELAY in self._monitor.health.faults:
+            self._renew_at = now  # as soon as the board is back
+        elif now > self._renew_at + UNLOCK_PULSE_SECONDS:  # we were frozen, and may have missed a lockdown
+            self._end(Reason.TOO_SLOW)
+        else:
             self._inputs.stand_unlocked(now)
             if now >= self._renew_at:
                 self._renew(unlock)

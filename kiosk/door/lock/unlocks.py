@@ -58,8 +58,9 @@ class Unlocks(Loop):
         return self._unlock(event, min(order.until or now, longest), since or time.monotonic())
 
     def end(self, actor: str) -> Receipt:
+        answer = self._lock.lock(actor)
         self._end_period()  # also if nobody has entered yet
-        return _receipt(self._lock.lock(actor))
+        return _receipt(answer)
 
     def entered(self, person: Person) -> None:
         """A visitor, or someone on the way out, does not show that the building is staffed."""
@@ -72,7 +73,7 @@ class Unlocks(Loop):
             self._entered_on = None
         if (period := self._period()) and self._is_due(period[0]):
             event = Event(Kind.UNLOCKED, Reason.UNLOCK_HOURS)
-            self._unlock(event, period[1], time.monotonic(), lambda: self._hours_changed(period))
+            self._unlock(event, period[1], time.monotonic(), lambda: self._no_longer(period))
         return POLL_SECONDS
 
     def _is_due(self, start: datetime) -> bool:
@@ -122,7 +123,9 @@ class Unlocks(Loop):
             (Reason[part.name] for part in ENDING_FAULTS if part in self._monitor.health.faults), None
         )
 
-    def _hours_changed(self, period: tuple[datetime, datetime]) -> Reason | None:
+    def _no_longer(self, period: tuple[datetime, datetime]) -> Reason | None:
+        if period[0] == self.ended_period:  # just as it was beginning
+            return Reason.BY_STAFF
         return None if self._period() == period else Reason.HOURS_CHANGED
 
     def _period(self) -> tuple[datetime, datetime] | None:

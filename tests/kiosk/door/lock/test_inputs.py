@@ -23,6 +23,11 @@ def test_a_door_that_opens_unreleased_is_forced_and_is_held_open_once():
     assert kinds(wired(), readings) == ["door_forced", "door_held_open", "door_closed"]
 
 
+def test_a_door_with_a_plain_handle_is_never_forced_but_can_be_held_open():
+    inputs = Inputs(Settings(relay={"driver": "virtual", **WIRING}, door={"exit_handle": True}))
+    assert kinds(inputs, {0: {SHUT}, 1: (), 32: ()}) == ["door_opened", "door_held_open"]
+
+
 def test_a_release_excuses_an_opening_only_while_it_lasts():
     inputs = wired()
     inputs.expect(Event(Kind.DOOR_OPENED), 0)

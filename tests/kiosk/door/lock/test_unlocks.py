@@ -1,5 +1,6 @@
 """A door that is unlocked on purpose, on the real lock, log and store."""
 
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -107,6 +108,15 @@ def test_whatever_ends_an_unlock_ends_it_for_good_and_is_logged(site):
     assert (ended(site, 5).reason, site.twin.unlocked) == ("kiosk stopped", False)
     assert len(site.events("unlocked")) == 5
     assert "not running" in site.cli("unlock", "--until", "18:00", "--reason", "Open day").stderr
+
+
+def test_a_kiosk_that_was_frozen_does_not_unlock_again(site, door, monkeypatch):
+    assert unlock(door).done
+    monkeypatch.setattr(controller, "UNLOCK_PULSE_SECONDS", 0.3)
+    with staying_locked(site), door.monitor._lock:  # which the lock's thread needs in each turn
+        until(lambda: not site.twin.unlocked)
+        time.sleep(0.3)
+    assert ended(site, 1).reason == "decided too late"
 
 
 def test_unlock_hours_wait_for_a_permitted_person_and_stay_ended_through_a_restart(site):
