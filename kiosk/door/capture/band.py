@@ -11,7 +11,7 @@ from kiosk.vision.hand import Hand
 
 MM_PER_PIXEL = MM_PER_INCH / NATIVE_DPI
 # In the palm's frame: a little way up the fingers, both sides, and the heel.
-PALM = np.array([*(VALLEYS[1:] - 0.08j), VALLEYS[0], OUTER_EDGE, PALM_CENTRE + 0.4j])
+PALM = np.array([*(VALLEYS[1:] - 0.04j), VALLEYS[0], OUTER_EDGE, PALM_CENTRE + 0.4j])
 REMEMBERED = 50  # placements; one that the band missed keeps it wide for as many
 ENOUGH = 8  # placements to learn from
 MARGIN_MM = 10  # for the next hand to lie nearer home than any before it

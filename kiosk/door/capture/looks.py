@@ -24,7 +24,7 @@ from kiosk.vision.retry import Retry
 LEAST_MM = 60  # no palm fits in less
 STEP_MM = 2  # between two searches
 SURE_MISFIT = 1.1  # half a palm can pass for a hand, but only for an odd one, and only until more is in
-DOUBT_MM = 30  # more, for a hand that odd, so that the first look is not spent on a guess
+DOUBT_MM = 50  # more, for a hand that odd, so that the first look is not spent on a guess
 CLEAR_MM = 15  # of empty glass past a hand; more than the gap that a ring leaves in a finger
 EDGE_MM = 3  # an outline this near the start of a pass may have been cut by it
 A4_MM = 297  # for showing progress, where a scanner does not say how long its glass is
