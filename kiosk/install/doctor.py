@@ -29,7 +29,7 @@ from kiosk.settings.sections import RelaySettings, Settings
 BACKUP_ADVICE = "`hand-kiosk install-service` sets up a nightly one; see `journalctl -u hand-kiosk-backup`."
 MIN_FREE_MB = 200  # enough for a large site's write-ahead log during a refit or an erasure
 PANEL_SECONDS = 10  # an access panel may be this slow to call on a reader
-LOOK_SECONDS = 3.5  # to a strip and home again, on the simulated flatbed
+OUT_SECONDS, HOME_SECONDS = 2.0, 1.5  # to a strip of the glass and back, on the simulated flatbed
 SERIAL_NAMES = Path("/dev/serial")
 
 
@@ -85,9 +85,10 @@ def check_scanner(settings: Settings) -> Finding:
 def check_wear(settings: Settings) -> Iterator[Finding]:
     if settings.scanner.trigger == "presence":
         rest = settings.scanner.presence_seconds
+        trips = round(86_400 / (OUT_SECONDS + max(rest, HOME_SECONDS)), -2)
         cost = (
             f"presence sends the carriage to a strip of the glass and back all day, with {rest:g} s of rest: "
-            f"about {86_400 / (rest + LOOK_SECONDS):,.0f} trips a day, and each hand waits seconds longer. "
+            f"about {trips:,.0f} trips a day, and each hand waits seconds longer. "
             "A button or the screen costs one trip for each person."
         )
         yield Finding("trigger", Grade.WARN, cost)

@@ -72,7 +72,8 @@ class SaneDevice:
             with suppress(SaneError):
                 self._set_window(window)
                 layout = self._layout(self.handle.start(), top)
-                if abs(layout.lines * MM_PER_INCH / layout.dpi - (window[1] - window[0])) <= WINDOW_SLACK_MM:
+                length = layout.lines * MM_PER_INCH / layout.dpi
+                if length > 0 and abs(length - (window[1] - window[0])) <= WINDOW_SLACK_MM:
                     return layout
             self.handle.cancel()
             self.has_window = False

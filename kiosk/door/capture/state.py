@@ -17,6 +17,8 @@ from kiosk.recognition.placement import Placement
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Problem
 
+DECISION_SECONDS = 60.0  # longer than any is shown. It names a person, who may be erased
+
 
 @dataclass(frozen=True)
 class Moment:
@@ -99,9 +101,8 @@ class CaptureState:
         """Without what has lapsed."""
         claim = self.claim if self.claim and moment.needs_id and moment.now < self.claim.ends else None
         lease = self.lease if self.lease and moment.now < self.lease.ends else None
-        return (
-            self if claim is self.claim and lease is self.lease else replace(self, claim=claim, lease=lease)
-        )
+        decision = self.decision if moment.now - self.decided_at < DECISION_SECONDS else None
+        return replace(self, claim=claim, lease=lease, decision=decision)
 
     def seconds_for_pin(self, moment: Moment) -> float:
         """That are left, after a hand at a door that needs the PIN too."""
