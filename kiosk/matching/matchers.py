@@ -17,6 +17,7 @@ Flags = NDArray[np.bool_]
 Found = tuple[Indices, Scores]
 
 FINALISTS_PER_PERSON = 2  # leaves room for a rival, who would make the match ambiguous
+SKETCH_WEIGHT = 0.15  # of a bit of the sketch, against the glance's unit, in choosing the finalists
 COMPARED_AT_ONCE = 8  # few enough to stay in the processor's cache
 SHAPE_CANDIDATES = 320
 
@@ -56,15 +57,17 @@ class FusedMatcher:
         probe, left = Probe(template), np.flatnonzero(eligible)
         glance = shortlist.Glance(probe.sheet)
         for look in LOOKS:
-            near, count = left, max(look.glances, int(look.roster_share * len(entries)))
-            if len(left) > count:
+            near = left
+            if len(left) > look.finalists:
                 own = shortlist.sketches(probe.sheet) if look.nudged else template["sketch"][None]
-                near = left[_smallest(shortlist.distances(own, index)[left], count)]
-            if len(near) > look.finalists:
-                ranks = np.argsort(
-                    -glance.at(np.array([entries[scan].template["glance"] for scan in near.tolist()]))
+                distances = shortlist.distances(own, index)
+                near = left[
+                    _smallest(distances[left], max(look.glances, int(look.roster_share * len(entries))))
+                ]
+                likeness = glance.at(np.array([entries[scan].template["glance"] for scan in near.tolist()]))
+                near = _finalists(
+                    near[np.argsort(SKETCH_WEIGHT * distances[near] - likeness)], entries, look.finalists
                 )
-                near = _finalists(near[ranks], entries, look.finalists)
             if len(near):
                 yield near, self._scores(probe, entries, near)
             left = left[~np.isin(left, near)]

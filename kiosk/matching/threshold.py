@@ -33,7 +33,7 @@ class Tail:
 
 
 # Each lies above the tails of every set of real hands that we have: see docs/recognition.md.
-TAILS: dict[Matcher, Tail] = {"fused": Tail(0.079, 0.0043), "ica2": Tail(0.096, 0.024)}
+TAILS: dict[Matcher, Tail] = {"fused": Tail(0.079, 0.0043), "ica2": Tail(0.1, 0.024)}
 
 
 @dataclass(frozen=True)

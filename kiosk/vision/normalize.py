@@ -48,6 +48,6 @@ def normalize(
     except Unusable as unusable:
         cut_short = rows < len(pixels) and trace.pixels is not None and scan.ends_in_something(trace.pixels)
         return Retry.because(Problem.INCOMPLETE) if cut_short and not trace.hand else unusable.retry
-    if location.other_side and not whole:
+    if location.other_side:
         return replace(hand, other_side=replace(hand, skeleton=location.other_side))
     return hand

@@ -13,6 +13,7 @@ from kiosk.vision.retry import Problem, Unusable
 from kiosk.vision.skin import LOG
 
 HAND_SIZES = (82, 185)  # px: 4.6 to 10.4 cm across the knuckles
+PLAIN_HAND = 1.3  # misfit; a worse one of the wrong size is a misreading, and no fault of the dpi
 MAX_TIP_CUT = 1.3  # finger widths of the fingers' outline that may lie on the edge of the glass
 HEEL = np.array([anatomy.PALM_CENTRE + 0.2j, -0.3 + 0.6j])  # of a whole hand, these are on the glass
 UPPER_PALM = np.array([0.1 + 0.5j])  # and this of any hand
@@ -31,6 +32,8 @@ GREY_AS_COLOUR = "No skin seen: a colour scan with no colour. Use a bare hand, o
 
 def check_size(skeleton: Skeleton, dpi: float) -> None:
     if not HAND_SIZES[0] <= skeleton.size <= HAND_SIZES[1]:
+        if skeleton.misfit > PLAIN_HAND:
+            raise Unusable(Problem.FINGERS_TOGETHER)
         raise scan.wrong_size(f"the palm would be {skeleton.size / scan.DPI * 2.54:.0f} cm wide", dpi)
 
 

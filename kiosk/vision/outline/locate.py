@@ -17,7 +17,7 @@ from kiosk.vision.retry import Problem, Unusable
 # In spreads.
 SURE_MISFIT = 1.0  # no other reading of a whole hand is tried
 GOOD_MISFIT = 1.1  # no other outline is tried, as for nine real scans in ten
-MAX_MISFIT = 2.2
+MAX_MISFIT = 1.75
 DOUBT = 0.8  # the other side stays possible if it fits within this much
 
 REPAIRED_CUES = 2

@@ -1,6 +1,7 @@
 """One reading of an outline, measured against the proto-hand."""
 
 from dataclasses import dataclass
+from statistics import fmean, median, median_low
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from kiosk.vision.outline.fingers import Finger, Flags, find_fingers, find_thumb
 from kiosk.vision.outline.landmarks import MISSING, Landmarks, lay_proto_hand
 from kiosk.vision.outline.segment import STRIP
 
-# How much each cue counts in the palm's frame, against the valleys.
-LENGTH_WEIGHT = 0.72  # in its size: the whole fingers' lengths
-EDGE_WEIGHT = 0.35  # in its direction: the outer edge
+LENGTH_WEIGHT = 0.72  # in the hand's size: of the whole fingers' lengths, against the valleys' distance
+VALLEYS_WEIGHT = 0.35  # in its direction: of the line of the valleys, among the other cues
+MAX_DISSENT = np.radians(14)  # a cue further than this from the others is a sleeve, or a finger that touches
+SIDE_REACHES = (0.7, 1.15)  # hand sizes from the valleys; the palm's side is straight between these
 
 THUMB = anatomy.BASES[:1] + 0.25 - 0.2j  # with this point on the scan, a thumb should be seen
 SHORT = 0.78  # of the proto-hand's length; a shorter finger is bent, or has lost its end
@@ -57,11 +59,11 @@ def fit_skeleton(landmarks: Landmarks, mask: Image) -> Skeleton:
     on_edge = at_edge(landmarks.outline, mask, STRIP - 3)
     four = find_fingers(landmarks, on_edge)
     fingers = [find_thumb(landmarks, on_edge, four[0]), *four]
-    frame, edge_misfit = _palm_frame(landmarks, fingers, on_edge)
+    frame = _palm_frame(landmarks, fingers, on_edge)
     deviations = [
         *np.abs(frame.from_scan(landmarks.roots) - anatomy.VALLEYS[1:]) / anatomy.VALLEY_SPREAD,
         MISSING * landmarks.missing,
-        edge_misfit,
+        _edge_misfit(landmarks, fingers, on_edge, frame),
         _thumb_misfit(fingers[0], frame, mask),
         *_finger_misfits(fingers, frame),
         *_palm_misfits(frame, mask),
@@ -78,28 +80,53 @@ def _whole(fingers: list[Finger], size: float) -> list[bool]:
     ]
 
 
-def _palm_frame(landmarks: Landmarks, fingers: list[Finger], on_edge: Flags) -> tuple[Frame, float]:
-    """Lay the proto-hand on what moves least: the three finger valleys and the palm's outer edge."""
+def _palm_frame(landmarks: Landmarks, fingers: list[Finger], on_edge: Flags) -> Frame:
+    """The valleys place the proto-hand, and whatever else was seen corrects its size and direction."""
     rough, size = landmarks.frame, abs(landmarks.frame.x_axis)
     lengths = np.array([finger.length for finger in fingers]) / anatomy.LENGTHS
-    if len(whole := lengths[1:][_whole(fingers, size)[1:]]):
-        size += LENGTH_WEIGHT * (float(np.median(whole)) - size)
+    if whole := lengths[1:][_whole(fingers, size)[1:]].tolist():
+        size += LENGTH_WEIGHT * (median(whole) - size)
 
-    centre, start = landmarks.roots.mean(), fingers[-1].span[1]
-    expected = (rough.to_scan(anatomy.OUTER_EDGE) - centre) * size / abs(rough.x_axis)
-    edge = start + int((np.abs(landmarks.outline[start:] - centre) >= abs(expected)).argmax())
-    turn = float(np.angle((landmarks.outline[edge] - centre) / expected))
-    inwards = turn > 0 if landmarks.mirrored else turn < 0
-    # The scan's border can hide the edge, but only by lying inside it.
-    misfit = 0 if on_edge[edge] and inwards else abs(turn * expected) / size / anatomy.OUTER_EDGE_SPREAD
-    trusted = not on_edge[edge] and misfit < MAX_EDGE_MISFIT
-    up = -size * unit(rough.y_axis) * np.exp(1j * EDGE_WEIGHT * turn * trusted)
-    frame = lay_proto_hand(landmarks.roots, complex(up), landmarks.mirrored)
-    return frame, min(misfit * (1 - EDGE_WEIGHT), MAX_EDGE_MISFIT)
+    outline, centre, thumb = landmarks.outline, landmarks.roots.mean(), fingers[0]
+    upper, lower = (_down_the_side(landmarks, fingers, reach * size) for reach in SIDE_REACHES)
+    # Each cue: whether it was seen, where it points, where it does on the proto-hand, and its weight.
+    cues = [
+        (not on_edge[[upper, lower]].any(), outline[lower] - outline[upper], anatomy.SIDE_RUNS, 0.25),
+        (_is_thumb(thumb, size), outline[thumb.span[1]] - centre, anatomy.THUMB_VALLEY_LIES, 0.25),
+        (fingers[3].width is not None, fingers[3].direction, -1j * np.exp(1j * anatomy.SPLAYS[3]), 0.1),
+    ]
+    turns = [(0.0, VALLEYS_WEIGHT)] + [
+        (float(np.angle(found / (rough.to_scan(usual) - rough.origin))), weight)
+        for seen, found, usual, weight in cues
+        if seen
+    ]
+    usual_turn = median_low(turn for turn, _ in turns) if len(turns) > 2 else 0
+    agreed, weights = zip(*(pair for pair in turns if abs(pair[0] - usual_turn) < MAX_DISSENT), strict=True)
+    up = -size * unit(rough.y_axis) * np.exp(1j * fmean(agreed, weights))
+    return lay_proto_hand(landmarks.roots, complex(up), landmarks.mirrored)
+
+
+def _down_the_side(landmarks: Landmarks, fingers: list[Finger], reach: float) -> int:
+    """The first point of the outline past the little finger that is this far from the valleys."""
+    start = fingers[-1].span[1]
+    return start + int((np.abs(landmarks.outline[start:] - landmarks.roots.mean()) >= reach).argmax())
+
+
+def _edge_misfit(landmarks: Landmarks, fingers: list[Finger], on_edge: Flags, frame: Frame) -> float:
+    reach = abs(frame.to_scan(anatomy.OUTER_EDGE) - landmarks.roots.mean())
+    edge = _down_the_side(landmarks, fingers, reach)
+    offset = frame.from_scan(landmarks.outline[edge]) - anatomy.OUTER_EDGE
+    if on_edge[edge] and offset.real > 0:  # the scan's border can hide the edge, but only by lying inside it
+        return 0
+    return min(abs(offset) / anatomy.OUTER_EDGE_SPREAD, MAX_EDGE_MISFIT)
+
+
+def _is_thumb(thumb: Finger, size: float) -> bool:
+    return thumb.width is not None and thumb.width < min(MAX_THUMB_WIDTH * size, thumb.length)
 
 
 def _thumb_misfit(thumb: Finger, frame: Frame, mask: Image) -> float:
-    if thumb.width is not None and thumb.width < min(MAX_THUMB_WIDTH * abs(frame.x_axis), thumb.length):
+    if _is_thumb(thumb, abs(frame.x_axis)):
         return min(abs(frame.from_scan(thumb.base) - anatomy.BASES[0]) / anatomy.THUMB_SPREAD, NO_THUMB)
     return THUMB_OFF_SCAN if at_edge(frame.to_scan(THUMB), mask, STRIP).all() else NO_THUMB
 
