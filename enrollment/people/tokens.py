@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -9,7 +10,7 @@ from sqlalchemy import select
 
 from enrollment.db.schema import tokens
 from enrollment.db.store import Store, Transaction
-from enrollment.errors import NotFound, Refused
+from enrollment.errors import NotFound, Refused, Unavailable
 from enrollment.log.catalogue import Action
 from enrollment.people.actor import Actor, Role
 from enrollment.text import MAX_ID_LENGTH, fold
@@ -64,7 +65,7 @@ def bearer(store: Store, secret: str) -> Actor | None:
     if not row:
         return None
     if not row.last_used or abs(tx.now - row.last_used) > USE_STEP:
-        with store.writing() as tx:
+        with suppress(Unavailable), store.writing() as tx:  # a full disk must not stop a program from reading
             tx.db.execute(tokens.update().where(this).values(last_used=tx.now))
     return Actor(f"token:{row.name}", row.role)
 

@@ -19,6 +19,7 @@ from kiosk.recognition.placement import Placement, examine, scan_file
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
+from kiosk.workflows import standing
 from kiosk.workflows.confirmation import Unconfirmed
 from kiosk.workflows.enrolment import enrollee, enrolling
 from kiosk.workflows.enrolment.enrollee import Enrollee, Purpose
@@ -133,8 +134,9 @@ class Enroller:
             typer.echo(f"{id}: enrolled the {done.side} hand, from {scans}.")
         if done.warning:
             _warn(f"{id}: {done.warning}")
-        if not done.person.groups:
-            _warn(f"{id}: They are in no group, so no door opens.")
+        now = standing.of(self.store, people.get(self.store, done.person.key), self.settings)
+        if not now.can_enter:
+            _warn(f"{id}: {now.sentence}")
         self.enrolled += 1
 
     @contextmanager

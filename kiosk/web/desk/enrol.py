@@ -13,6 +13,7 @@ from kiosk.languages import languages
 from kiosk.web.desk.forms import Asked, Fields, Posted
 from kiosk.web.desk.person import to_their_page
 from kiosk.web.desk.request import AnyStaff, DeskRequest, refusals_on
+from kiosk.workflows import standing
 from kiosk.workflows.enrolment import enrollee, weak_hands
 from kiosk.workflows.enrolment.enrollee import Ended, Purpose
 from kiosk.workflows.enrolment.enrolling import PLACEMENTS
@@ -68,11 +69,13 @@ def placements(desk: AnyStaff, form: Asked[StepForm]) -> Response:
     if not (session := _shown(desk, form)):
         return _ended(desk)
     twin = _find(desk, session.guided.review.duplicate_of or "")
+    enrolled = _find(desk, session.guided.saved.person.key) if session.guided.saved else None
     return desk.page(
         "people/enrol_hand.html",
         session=session,
         guided=session.guided,
         duplicate_of=twin,
+        standing=enrolled and standing.of(desk.store, enrolled, desk.door.settings),
         placements=PLACEMENTS,
     )
 

@@ -68,9 +68,11 @@ def test_the_odd_scan_is_dropped_and_a_strangers_trial_fails(site, desk):
 
 def test_the_second_hand_and_enrolling_anew(site, desk):
     key = site.enroll(1).key
+    people.suspend(site.store, ACTOR, key)
     begin(desk, person=key)
     assert "right hand is enrolled already" in words(scan(site, desk, hand(1, 2)))
-    scan(site, desk, *(hand(1, n, side="left") for n in range(3)))
+    assert "they are suspended" in words(scan(site, desk, *(hand(1, n, side="left") for n in range(3))))
+    people.resume(site.store, ACTOR, key)
     assert people.get(site.store, key).hands == {"right": 2, "left": 3}
     begin(desk, person=key, purpose="replace")
     scan(site, desk, *(hand(1, n) for n in range(3)))

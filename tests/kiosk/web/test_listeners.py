@@ -41,6 +41,9 @@ def test_tls_serves_the_desk_and_nothing_of_the_door(site):
     with Daemon(site.config) as daemon, trusting(site, daemon) as client:
         assert "Secure" in client.log_in("admin").headers["set-cookie"]
         assert "People" in words(client.get("/desk/people"))
+        assert client.get("/api/v1/people").json()["error"] == "unauthorized"  # a session is no token
+        token = site.cli("tokens", "add", "gym", "--role", "viewer").stdout.strip()
+        assert client.get("/api/v1/people", headers={"Authorization": f"Bearer {token}"}).is_success
         for method, path in [
             *DOOR,
             ("GET", "/healthz"),
