@@ -21,7 +21,8 @@ def test_a_site_adds_a_language_and_rewords_ours(tmp_path, saved):
     (tmp_path / "fr.po").write_bytes(saved.encode())
     (tmp_path / "de.po").write_text('msgid "Wait {seconds} s."\nmsgstr "Noch {seconds} s {oops} {."\n')
     (tmp_path / "ar.po").touch()
-    assert not languages.problem(site := speaking(tmp_path, "FR", "de", "ar"))
+    site = speaking(tmp_path, "FR", "de", "ar")
+    assert not languages.problem(site)
     french, german, arabic = languages.spoken(site)
     assert [french.name, french.say("Ready"), french.say("Cancel")] == ["Français", "Prêt", "Cancel"]
     assert german.say("Wait {seconds} s.", seconds=3) == "Noch 3 s {oops} {."
