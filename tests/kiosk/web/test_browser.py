@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from playwright.sync_api import expect
 
 from enrollment.access import lockdown
+from enrollment.log import events
 from enrollment.people import people
 from kiosk.demo.hands import empty_glass
 from tests.kiosk.web.conftest import staffed
@@ -111,6 +112,12 @@ def test_a_roster_is_imported_and_the_site_locked_down(site, door, tab):
     lockdown.switch(site.store, "cli:root", False)
     expect(desk.locator("#state")).to_contain_text("Locked and ready")  # with no reload
 
+    follow(desk, "People")  # an alarm also reaches a page that does not refresh itself
+    events.record(site.store, "door_forced")
+    press(desk, "Acknowledge Door forced open: main")
+    expect(desk.locator("#notice")).to_contain_text("Acknowledged")
+    assert desk.url.endswith("/desk/people")
+
 
 def test_a_tab_that_is_out_of_date_is_shown_afresh_and_can_be_reloaded(site, door, tab):
     key = site.add_with_pin("1", name="Ann").key
@@ -213,6 +220,9 @@ def test_every_page_fits_a_phone_and_a_small_monitor_and_names_its_controls(site
     page = logged_in(tab, site)
     page.wait_for_url("**/desk/")
     paths = "people people/new import enrol access access/group access/schedule events tuning holds staff"
+    paths += " door?name=main alarms attendance attendance?totals=1 attendance/present"
+    events.record(site.store, "punched_in", person=key)
+    events.record(site.store.at("W" * 64), "door_forced")
     for path in ["", f"people/{key}", f"enrol?person={key}", "password", "scanner", *paths.split()]:
         assert page.goto(f"{site.url}/desk/{path}").ok
         for width in (360, 1024):
