@@ -33,6 +33,7 @@ REFUSALS: dict[type[Exception], tuple[int, str]] = {
     StoreError: (503, "unavailable"),
 }
 OTHER_CODES = {400: "invalid", 401: "unauthorized", 403: "forbidden", 404: "not_found", 429: "throttled"}
+NO_SUCH_CALL = f"There is no such call. {PREFIX}/openapi.json lists them."
 MOST_MISTAKES = 5  # that one answer lists
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,10 @@ def api(site: WebContext) -> FastAPI:
     return app
 
 
+def is_call(path: str) -> bool:
+    return path == PREFIX or path.startswith(f"{PREFIX}/")
+
+
 def problem(status: int, message: str, code: str = "", headers: Mapping[str, str] | None = None) -> Response:
     code = code or OTHER_CODES.get(
         status, "fault" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid"
@@ -81,12 +86,11 @@ async def _failure(request: Request, error: Exception) -> Response:
             return problem(status, str(error), code)
     match error:
         case HTTPException(status_code=404 | 405):
-            advice = f"There is no such call. {PREFIX}/openapi.json lists them."
-            return problem(error.status_code, advice, headers=error.headers)
+            return problem(error.status_code, NO_SUCH_CALL, headers=error.headers)
         case HTTPException():
             return problem(error.status_code, error.detail, headers=error.headers)
-        case RequestValidationError() if isinstance(error.body, bytes):
-            return problem(400, "Send JSON, with the header 'Content-Type: application/json'.")
+        case RequestValidationError(body=bytes() | str()):
+            return problem(400, "Send a valid JSON object, with the header 'Content-Type: application/json'.")
         case RequestValidationError():
             mistakes = error.errors()[:MOST_MISTAKES]
             return problem(400, " ".join(f"{'.'.join(map(str, it['loc']))}: {it['msg']}." for it in mistakes))

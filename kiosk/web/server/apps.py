@@ -12,7 +12,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from enrollment.errors import NotFound, Refused, StoreError
-from kiosk.web.api.app import PREFIX as API_PREFIX
+from kiosk.web.api import app as calls
 from kiosk.web.context import WebContext
 from kiosk.web.desk import (
     access,
@@ -69,7 +69,7 @@ def desk(site: WebContext, api: FastAPI) -> FastAPI:
     app.state.site = site
     app.add_route("/", lambda _: RedirectResponse("/desk/"))
     app.mount("/desk/static", StaticFiles(directory=STATIC))
-    app.mount(API_PREFIX, api)
+    app.mount(calls.PREFIX, api)
     for pages in DESK_PAGES:
         app.include_router(pages.router, prefix="/desk")
     return app
@@ -95,6 +95,10 @@ async def _failure(request: Request, error: Exception) -> Response:
         case StoreError():
             log.warning("The desk cannot use the store: %s", error)
             return problem(503, str(error))
+        case HTTPException() if calls.is_call(
+            request.scope["path"]
+        ):  # no mount takes a path with a line break
+            return calls.problem(404, calls.NO_SUCH_CALL)
         case HTTPException(status_code=404 | 405):
             return problem(error.status_code, "There is no page at this address.")
         case HTTPException():

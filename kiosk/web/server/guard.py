@@ -41,7 +41,7 @@ class Guard:
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
-        for_api = scope["path"].startswith(f"{api.PREFIX}/")
+        for_api = api.is_call(scope["path"])
         problem = api.problem if for_api else pages.problem
         if not self.is_our_name(_without_port(host).lower()):  # or a site could point its own name at us
             return problem(

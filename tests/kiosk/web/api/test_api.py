@@ -88,6 +88,10 @@ def test_a_mistake_is_named_and_adds_nobody(api, sent, cause):
     assert error(api.get("/people/mistake")) == (404, "not_found")
 
 
+def test_a_wrong_address_is_answered_in_json(api):
+    assert {error(api.get(path)) for path in ("/nothing", "/people/a%0Ab")} == {(404, "not_found")}
+
+
 def test_a_program_lifts_its_own_suspension_but_not_a_humans(site, api):
     for suspended in (True, False):
         assert api.put("/people/3", json={"suspended": suspended}).json()["suspended"] is suspended
