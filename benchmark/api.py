@@ -25,7 +25,8 @@ CALLS = (
     "GET /events?after={halfway}",
     "GET /events?after={newest}",
     "GET /doors",
-    "GET /alarms",
+    "GET /alarms?limit=2",
+    "GET /attendance?since=2000-01-01&limit=25",
 )
 
 
