@@ -198,6 +198,7 @@ class Capture(Loop):
 
     def _scan_for_lease(self, borrower: Borrower) -> None:
         """Every file that waits is the borrower's, even if the lease ends meanwhile."""
+        self._lookout.lose_track()
         while True:
             started = time.monotonic()
             scan = self._whole_glass()

@@ -35,7 +35,24 @@ class Lookout:
 
     def sees_change(self, scanner: Scanner) -> bool:
         """If not, the glass holds what `problem` says."""
-        place = next(self._places)
+        if changed := self._has_changed(scanner, next(self._places)):
+            self.lose_track()
+        return changed
+
+    def lose_track(self) -> None:
+        """Anything may lie there now. The glass counts as empty again only once every strip is seen so."""
+        self.problem, self._covered = None, dict.fromkeys(PLACES_MM) | self._covered
+
+    def explain(self, result: Look | Retry, picture: Scan | None) -> None:
+        """With what a pass has found."""
+        self.lose_track()
+        self._covered, self._changed = self._covered | self._changed, {}
+        if isinstance(result, Retry):
+            self.problem = result.problem
+        if self.problem is Problem.NO_HAND and picture:
+            self._empty = {place: _profile(picture, place) for place in PLACES_MM}
+
+    def _has_changed(self, scanner: Scanner, place: int) -> bool:
         try:
             strip = _profile(scan_strip(scanner, place), place)
         except IncompleteScan:
@@ -49,13 +66,6 @@ class Lookout:
             return True
         advised = self.problem not in (None, Problem.NO_HAND)
         return advised and time.monotonic() - self._changed_at < CORRECTION_SECONDS
-
-    def explain(self, result: Look | Retry, picture: Scan | None) -> None:
-        """With what a pass has found."""
-        self.problem = result.problem if isinstance(result, Retry) else None
-        self._covered, self._changed = dict.fromkeys(PLACES_MM) | self._covered | self._changed, {}
-        if self.problem is Problem.NO_HAND and picture:
-            self._empty = {place: _profile(picture, place) for place in PLACES_MM}
 
 
 def scan_strip(scanner: Scanner, place: float) -> Scan:

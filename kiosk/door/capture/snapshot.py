@@ -106,7 +106,7 @@ def snapshot(state: CaptureState, health: Health, moment: Moment) -> Snapshot:
         unlocked_until=health.unlocked_until,
         direction=moment.settings.door.direction,
         needs_id=moment.needs_id,
-        held_id=claim.id if (claim := state.claim or _claim_in_scan(state)) else "",
+        held_id=claim.id if (claim := state.claim or _claim_in_scan(state, moment)) else "",
         trigger=state.trigger or Trigger.SCREEN,
         can_scan=usual.can_scan
         and shown.prompt in (usual.prompt, Prompt.OUTCOME)
@@ -183,5 +183,7 @@ def _awaits_lift(state: CaptureState) -> bool:
     return state.trigger is Trigger.PRESENCE and state.tracker.phase is Phase.TAKEN
 
 
-def _claim_in_scan(state: CaptureState) -> Claim | None:
-    return state.attempt.claim if state.attempt and not state.attempt.abandoned else None
+def _claim_in_scan(state: CaptureState, moment: Moment) -> Claim | None:
+    """It holds to the end of its scan, even if it lapses meanwhile."""
+    attempt = state.attempt
+    return attempt.claim if attempt and not attempt.abandoned and _scanning(state, moment) else None

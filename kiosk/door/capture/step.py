@@ -48,8 +48,10 @@ def _person(state: CaptureState, input: s.PersonInput, moment: Moment) -> Captur
             return replace(_abandon(state), claim=Claim(id, moment.now + CLAIM_SECONDS))
         case s.Cancelled():
             return _abandon(state)
-        case s.PinTyped():
-            return replace(_abandon(state), pins=state.pins + 1)
+        case s.PinTyped():  # a scan goes on unseen: the keypad must never cost a hand its entry
+            attempt = state.attempt and replace(state.attempt, asked=False)
+            state = replace(state, claim=None, asked=False, attempt=attempt, decision=None)
+            return replace(state, pins=state.pins + 1)
         case s.PinChecked():
             return replace(state, pins=state.pins - 1)
         case s.Decided(decision):
@@ -77,6 +79,8 @@ def _scanner(state: CaptureState, input: s.ScannerInput, moment: Moment) -> Step
     match input:
         case s.Opened(scanner, trigger):
             palms = state.palms if state.scanner and state.scanner.name == scanner.name else ()
+            if trigger is not Trigger.PRESENCE:
+                state = replace(state, tracker=PlacementTracker(), advice=None)
             return replace(state, scanner=scanner, trigger=trigger, palms=palms), []
         case s.Idle():
             return _next_job(replace(state, judging=False, progress=0.0), moment)
@@ -195,11 +199,10 @@ def _looked(state: CaptureState, attempt: Attempt, look: Look, moment: Moment) -
     state = replace(state, claim=None if state.claim is attempt.claim else state.claim)
     if isinstance(found, StoreError):
         return state, [s.Conclude(out_of_service(found))]
-    state = (
-        replace(state, misses=0, palms=(*state.palms, look.palm)[-REMEMBERED:])
-        if owner
-        else _pause(state, moment)
-    )
+    if owner:
+        state = replace(state, misses=0, palms=(*state.palms, look.palm)[-REMEMBERED:])
+    else:
+        state = _pause(state, moment)
     return state, [s.Judge(found, attempt.claim.id if attempt.claim else None, look.at)]
 
 

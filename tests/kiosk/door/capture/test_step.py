@@ -76,7 +76,7 @@ def test_a_scan_shows_its_progress_and_then_that_the_hand_may_be_lifted():
     assert door.does(s.Decided(GRANT), s.Idle()) == [s.Poll]  # the touch was impatience
 
 
-def test_a_pin_ends_a_scan_and_a_second_tap_starts_none():
+def test_a_pin_takes_the_screen_from_a_scan_and_a_second_tap_starts_none():
     door = Machine()
     door.send(s.Polled(True))
     assert door.screen().pin_works
@@ -85,6 +85,13 @@ def test_a_pin_ends_a_scan_and_a_second_tap_starts_none():
     assert door.does(s.Scanned(NO_HAND)) == []
     assert door.does(s.Decided(GRANT), s.PinChecked(), s.Idle()) == [s.Poll]
     assert door.screen(unlocked=True).state == "welcome"
+
+
+def test_the_keypad_never_costs_a_hand_its_entry():
+    door = Machine()
+    door.send(s.Polled(True), s.PinTyped(), s.PinChecked())
+    assert door.screen().state == "ready"  # the scanner may have hung
+    assert door.does(s.Scanned(look(1, "a"))) == [s.Judge]
 
 
 def test_cancelling_drops_a_match_but_not_a_miss():
