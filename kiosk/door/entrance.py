@@ -10,6 +10,7 @@ from enrollment.db.store import Store
 from enrollment.offline import copy_file
 from enrollment.offline.copy import Copy
 from enrollment.offline.spool import Spool
+from kiosk.door.clearance import Clearance
 from kiosk.door.gate import Gate
 from kiosk.door.health import HealthMonitor
 from kiosk.door.lock.controller import LockController
@@ -47,8 +48,9 @@ class Entrance:
         self.lock = LockController(settings, self.journal, monitor)
         self.watch = StoreWatch(settings, store, self.journal, monitor)
         stopwatch = Stopwatch()
-        self.gate = Gate(settings, store, self.journal, monitor, self.lock, stopwatch)
-        self.unlocks = Unlocks(settings, store, self.journal, monitor, self.lock, stopwatch)
+        clearance = Clearance(self.journal, monitor, stopwatch)
+        self.gate = Gate(settings, store, self.journal, self.lock, clearance)
+        self.unlocks = Unlocks(settings, store, self.journal, monitor, self.lock, clearance)
         self.gate.on_entry = self.unlocks.entered
         self._settings = settings
         self._others: list[Loop] = [stopwatch, self.watch, self.unlocks]

@@ -10,26 +10,19 @@ from enrollment.errors import StoreError
 from enrollment.log.catalogue import Kind, Outcome, Reason
 from enrollment.people.people import Person
 from enrollment.text import MAX_NOTE_LENGTH, checked
+from kiosk.door.clearance import Clearance, Withheld
 from kiosk.door.decision import Decision
-from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.lock.controller import LockController
 from kiosk.door.policy import refusal
-from kiosk.door.stopwatch import Stopwatch
 from kiosk.door.store.door_store import DoorStore
 from kiosk.door.store.journal import Journal
 from kiosk.settings.sections import Settings
 
-STALE_SECONDS = 10.0  # whoever has waited this long may have left, and the door must not open behind them
 PUNCHES = {"in": Kind.PUNCHED_IN, "out": Kind.PUNCHED_OUT, None: Kind.PUNCHED}
 # Whoever works late or flees a lockdown must still be able to punch out, where that opens nothing.
 NO_BAR_TO_LEAVING = (Reason.OUTSIDE_HOURS, Reason.HOLIDAY, Reason.EXPIRED)
 
 Judge = Callable[[], Decision]
-
-
-class Withheld(Exception):
-    def __init__(self, reason: Reason) -> None:
-        self.reason = reason
 
 
 class Gate:
@@ -40,18 +33,16 @@ class Gate:
         settings: Callable[[], Settings],
         store: DoorStore,
         journal: Journal,
-        monitor: HealthMonitor,
         lock: LockController,
-        stopwatch: Stopwatch,
+        clearance: Clearance,
     ) -> None:
         self.on_decision: Callable[[Decision], None] = lambda _: None
         self.on_entry: Callable[[Person], None] = lambda _: None
         self._settings = settings
         self._store = store
         self._journal = journal
-        self._monitor = monitor
         self._lock = lock
-        self._stopwatch = stopwatch
+        self._clearance = clearance
 
     def attempt(self, judge: Judge, since: float | None = None) -> Decision:
         """`since` is when the person's part ended, in monotonic seconds, if that was before now."""
@@ -86,24 +77,15 @@ class Gate:
 
     def _open(self, grant: Decision, since: float) -> Decision:
         """Writing and the relay may each take a while, so age and lockdown are checked after every wait."""
-
-        def check() -> None:
-            if reason := self._objection(since):
-                raise Withheld(reason)
-
-        for part in (Part.NAME, Part.RELAY):
-            if cause := self._monitor.health.faults.get(part):
-                return self._withhold(grant, Reason[part.name], cause)
+        objection = partial(self._objection, since)
         try:
-            self._journal.write(grant.event, check)
+            self._clearance.obtain(grant.event, objection)
         except Withheld as withheld:
-            return self._withhold(grant, withheld.reason)
-        except StoreError as error:
-            return self._withhold(grant, Reason.LOG, str(error))
+            return self._withhold(grant, withheld)
         if grant.person and not self._settings().relay.can.open:
             self._punch(grant)
             return replace(grant, recorded=True)
-        answer = self._lock.release(grant, partial(self._objection, since))
+        answer = self._lock.release(grant, objection)
         if answer.delivery is Delivery.FAILED:
             grant = replace(grant, reason=Reason.RELAY, detail=answer.detail)
         elif grant.person:
@@ -118,11 +100,11 @@ class Gate:
     def _objection(self, since: float) -> Reason | None:
         if self._store.locked_down and not self._settings().only_records_leaving:
             return Reason.LOCKDOWN
-        return Reason.TOO_SLOW if self._stopwatch.age(since) > STALE_SECONDS else None
+        return self._clearance.too_slow(since)
 
-    def _withhold(self, grant: Decision, reason: Reason, detail: str = "") -> Decision:
-        outcome = Outcome.REFUSED if reason is Reason.LOCKDOWN else Outcome.OUT_OF_SERVICE
-        decision = replace(grant, outcome=outcome, reason=reason, detail=detail)
+    def _withhold(self, grant: Decision, why: Withheld) -> Decision:
+        outcome = Outcome.REFUSED if why.reason is Reason.LOCKDOWN else Outcome.OUT_OF_SERVICE
+        decision = replace(grant, outcome=outcome, reason=why.reason, detail=why.detail)
         self._journal.note(decision.event)
         return decision
 

@@ -8,19 +8,18 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from drivers.outputs.output import Answer, Delivery
 from enrollment.access.orders import LONGEST_UNLOCK_HOURS, Order, Receipt
 from enrollment.access.unlock_hours import UnlockHours
-from enrollment.errors import StoreError
 from enrollment.log.catalogue import Kind, Reason
 from enrollment.people.people import Person
+from kiosk.door.clearance import Clearance, Withheld
 from kiosk.door.events import Event
-from kiosk.door.gate import STALE_SECONDS
 from kiosk.door.health import HealthMonitor, Part
 from kiosk.door.lock.controller import LockController, Objection, Unlock
 from kiosk.door.loop import Loop
-from kiosk.door.stopwatch import Stopwatch
 from kiosk.door.store.door_store import DoorStore
 from kiosk.door.store.journal import Journal
 from kiosk.settings.sections import Settings
@@ -38,7 +37,7 @@ class Unlocks(Loop):
         journal: Journal,
         monitor: HealthMonitor,
         lock: LockController,
-        stopwatch: Stopwatch,
+        clearance: Clearance,
     ) -> None:
         super().__init__()
         self.hours = UnlockHours()  # as last heard from the site
@@ -48,7 +47,7 @@ class Unlocks(Loop):
         self._journal = journal
         self._monitor = monitor
         self._lock = lock
-        self._stopwatch = stopwatch
+        self._clearance = clearance
         self._entered_on: date | None = None
 
     def begin(self, order: Order, since: float | None = None) -> Receipt:
@@ -100,20 +99,16 @@ class Unlocks(Loop):
 
         if reason := objection():
             return Receipt(False, reason=reason)
-        if cause := self._monitor.health.faults.get(Part.RELAY):
-            return Receipt(False, reason=Reason.RELAY, detail=cause)
-        attempt, deadline = (
-            secrets.token_hex(8),
-            time.monotonic() + (until - self._store.now()).total_seconds(),
-        )
+        attempt, too_slow = secrets.token_hex(8), partial(self._clearance.too_slow, since)
+        deadline = time.monotonic() + (until - self._store.now()).total_seconds()
         detail = f"until {until.astimezone(self._settings().site.zone):%Y-%m-%d %H:%M %Z}"
         try:
-            self._journal.write(replace(event, detail=detail, attempt=attempt))
-        except StoreError as error:
-            return Receipt(False, reason=Reason.LOG, detail=str(error))
-        if self._stopwatch.age(since) > STALE_SECONDS:
-            ended(Reason.TOO_SLOW, None)
-            return Receipt(False, reason=Reason.TOO_SLOW)
+            self._clearance.obtain(replace(event, detail=detail, attempt=attempt), too_slow)
+        except Withheld as withheld:
+            return Receipt(False, reason=withheld.reason, detail=withheld.detail)
+        if reason := too_slow():  # the write itself took long
+            ended(reason, None)
+            return Receipt(False, reason=reason)
         return _receipt(self._lock.keep_unlocked(Unlock(until, deadline, objection, ended)))
 
     def _objection(self) -> Reason | None:

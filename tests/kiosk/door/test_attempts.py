@@ -13,7 +13,7 @@ from enrollment.errors import Refused, Unavailable
 from enrollment.log import delivery
 from enrollment.people import people, throttle
 from enrollment.privacy import erasure
-from kiosk.door import gate
+from kiosk.door import clearance
 from kiosk.door.capture import looks, snapshot, step
 from kiosk.door.capture.snapshot import Prompt, Snapshot, State
 from kiosk.languages.languages import Language
@@ -83,7 +83,7 @@ def test_a_grant_is_on_the_disk_before_the_relay_moves(site, door, monkeypatch):
 def test_a_grant_that_took_too_long_opens_nothing(site, door, monkeypatch):
     site.enroll(1)
     changes = hands.changes
-    monkeypatch.setattr(gate, "STALE_SECONDS", 0.2)
+    monkeypatch.setattr(clearance, "STALE_SECONDS", 0.2)
     monkeypatch.setattr(hands, "changes", lambda *arguments: time.sleep(0.3) or changes(*arguments))
     assert site.present(hand(1, 5)).reason == "decided too late"
     assert site.twin.pulses == []

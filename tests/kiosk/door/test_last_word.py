@@ -15,7 +15,7 @@ from enrollment.log import audit, delivery
 from enrollment.log.catalogue import Kind
 from kiosk.daemon import control
 from kiosk.daemon.messages import GiveOrder
-from kiosk.door import gate
+from kiosk.door import clearance
 from kiosk.door.events import Event
 from kiosk.door.store import door_store
 from tests.support.forked import forked
@@ -47,11 +47,11 @@ def test_a_grant_that_waits_for_the_log_is_judged_again(either, monkeypatch):
     signal_grants(monkeypatch, before=waiting.release)
     with site.in_process() as door, ThreadPoolExecutor() as aside:
         with monkeypatch.context() as patch:
-            patch.setattr(gate, "STALE_SECONDS", 0.2)
+            patch.setattr(clearance, "STALE_SECONDS", 0.2)
             with site.store.writing():
                 late = aside.submit(door.open_once, "staff", "Delivery")
                 assert waiting.acquire(timeout=40)
-                time.sleep(gate.STALE_SECONDS)
+                time.sleep(clearance.STALE_SECONDS)
             late.result()
         with site.store.writing() as tx:
             barred = aside.submit(door.open_once, "staff", "Delivery")
@@ -117,7 +117,7 @@ def test_nothing_that_was_sent_to_a_frozen_daemon_opens_the_door_when_it_wakes(s
             ),
             aside.submit(site.place, hand(1, 5)),
         ]
-        time.sleep(gate.STALE_SECONDS + 0.5)
+        time.sleep(clearance.STALE_SECONDS + 0.5)
         os.kill(daemon.pid, signal.SIGCONT)
         [it.result() for it in sent]
         until(lambda: len(site.outcomes()) == 3)
