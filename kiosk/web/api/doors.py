@@ -57,20 +57,22 @@ class Lockdown(Sent):
     on: bool
 
 
-class Alarm(Answer):
+class AlarmRecord(Answer):
+    """Something that needs attention. A repeat is counted on the alarm that stands."""
+
     number: int
     kind: str
     door: str
     first: datetime
     latest: datetime
-    times: int
-    acknowledged: datetime | None
+    times: int = Field(description="How often it has happened, from `first` to `latest`.")
+    acknowledged: datetime | None = Field(description="Null while it stands.")
     acknowledged_by: str | None
     event: EventRecord | None = Field(description="The latest, unless retention has removed it.")
 
 
 class Alarms(Answer):
-    alarms: list[Alarm]
+    alarms: list[AlarmRecord]
 
 
 @router.get("/doors")
@@ -119,8 +121,8 @@ def acknowledge_alarm(
     call: ThisCall,
     number: int,
     times: Annotated[int | None, Query(description="As fetched. Refused if it has happened again.")] = None,
-) -> Alarm:
-    return Alarm.model_validate(acknowledge(call.store, call.actor, number, times))
+) -> AlarmRecord:
+    return AlarmRecord.model_validate(acknowledge(call.store, call.actor, number, times))
 
 
 def _door(call: ThisCall, name: str) -> Obey:
