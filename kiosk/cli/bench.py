@@ -11,8 +11,9 @@ from drivers.errors import DeviceError
 from drivers.scanners.scanner import Scan, ScannerInfo
 from kiosk.cli import site
 from kiosk.daemon import control
-from kiosk.daemon.messages import BorrowScanner, GetScanner, Request, ScanGlass, T
+from kiosk.daemon.messages import BorrowScanner, GetScanner, Request, Say, ScanGlass, T
 from kiosk.door.capture.band import Band
+from kiosk.door.capture.guidance import Guidance
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.door.capture.trigger import Trigger
 from kiosk.settings.sections import Settings
@@ -35,6 +36,9 @@ class DaemonsBench:
             return Pass(reply.scan, reply.seconds)
         pixels = np.frombuffer(reply.scan.pixels, np.uint8).reshape(reply.scan.shape)
         return Pass(Scan(pixels, reply.scan.dpi), reply.seconds)
+
+    def say(self, guidance: Guidance) -> None:
+        self._ask(Say(guidance=guidance))
 
     def _ask(self, request: Request[T]) -> T:
         try:

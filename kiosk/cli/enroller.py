@@ -1,9 +1,8 @@
 """Enrolling at a terminal: where the scans come from, and what is said of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import typer
@@ -15,7 +14,7 @@ from enrollment.errors import Refused
 from enrollment.people import people
 from enrollment.text import printable
 from kiosk.cli import bench, site
-from kiosk.recognition.placement import Placement, examine, scan_file
+from kiosk.recognition.placement import examine, scan_file
 from kiosk.recognition.recognizer import Recognizer
 from kiosk.settings.sections import Settings
 from kiosk.vision.retry import Retry
@@ -79,16 +78,16 @@ class Enroller:
                 self.store, self._current, site.actor(), self._enrollee(id), by_id, self.name
             )
             with bench.scanner(config, self.settings) as scanner:
-                scan = partial(_placement, scanner)
-                self._report(self._placements(guided, scan))
-                self._trial(guided, scan)
+                self._report(self._placements(guided, scanner))
+                self._trial(guided, scanner)
 
-    def _placements(self, guided: GuidedEnrolment, scan: Callable[[], Placement]) -> Enrolment:
+    def _placements(self, guided: GuidedEnrolment, scanner: Bench) -> Enrolment:
         for _ in range(MAX_TRIES):
             weak = "The hand is weak, so it takes more. " * (guided.needed > PLACEMENTS)
             step = f"Placement {len(guided.review.kept) + 1} of {guided.needed}"
-            _invite(f"{weak}{step}: lift the hand, and lay it flat with the fingers spread.")
-            guided.advance(scan, self._confirm)
+            self._ask(
+                guided, scanner, f"{weak}{step}: lift the hand, and lay it flat with the fingers spread."
+            )
             if guided.saved:
                 return guided.saved
             if guided.review.duplicate_of:
@@ -97,11 +96,10 @@ class Enroller:
                 _warn(guided.latest.advice)
         return guided.save(self._confirm)
 
-    def _trial(self, guided: GuidedEnrolment, scan: Callable[[], Placement]) -> None:
+    def _trial(self, guided: GuidedEnrolment, scanner: Bench) -> None:
         """The hand is saved by now, so nothing here is a refusal."""
-        _invite("Now a trial: lift the hand, and lay it down as if to enter.")
         try:
-            guided.advance(scan, self._confirm)
+            self._ask(guided, scanner, "Now a trial: lift the hand, and lay it down as if to enter.")
         except (Refused, DeviceError) as error:
             _warn(f"There was no trial. {error}")
         if guided.stage is Stage.DONE:
@@ -109,13 +107,18 @@ class Enroller:
         elif guided.trial:
             _warn(f"The trial did not pass. {guided.trial.advice}")
 
+    def _ask(self, guided: GuidedEnrolment, scanner: Bench, prompt: str) -> None:
+        """For the next placement, on the door screen and in the terminal, and take it."""
+        scanner.say(guided.guidance)
+        _invite(prompt)
+        guided.advance(lambda: examine(scanner.scan().scan, whole=True), self._confirm)
+
     def _enrollee(self, id: str) -> Enrollee:
         notice, person = self.notice, people.find(self.store, id)
         if person is None and self.purpose is not Purpose.ADD:
             return enrollee.newcomer(self.store, site.actor(), id, notice, self.name or "", self.groups)
-        return enrollee.known(
-            self.store, site.actor(), people.by_id(self.store, id).key, notice, self.purpose
-        )
+        key = people.by_id(self.store, id).key
+        return enrollee.known(self.store, site.actor(), key, notice, self.purpose, self.groups)
 
     def _current(self) -> Recognizer:
         self.recognizer = self.recognizer.caught_up(self.store)
@@ -146,10 +149,6 @@ class Enroller:
         except Refused as refusal:
             _warn(f"{id}: refused. {refusal}")
             self.refused += 1
-
-
-def _placement(scanner: Bench) -> Placement:
-    return examine(scanner.scan().scan, whole=True)
 
 
 def _invite(prompt: str) -> None:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from drivers.outputs.output import Answer
 from enrollment.access.orders import Order, Receipt
+from kiosk.door.capture.guidance import Guidance
 from kiosk.door.health import Health
 from kiosk.vision.retry import Retry
 
@@ -73,7 +74,7 @@ class ScannerFacts(Message):
 
 
 class GetScanner(Request[ScannerFacts]):
-    """This and the next are about the scanner that the connection has borrowed."""
+    """This and the requests below are about the scanner that the connection has borrowed."""
 
     command: Literal["scanner"] = "scanner"
 
@@ -93,7 +94,12 @@ class ScanGlass(Request[Scanned]):
     command: Literal["scan"] = "scan"
 
 
+class Say(Request[None]):
+    command: Literal["say"] = "say"
+    guidance: Guidance
+
+
 AnyRequest = Annotated[
-    GetStatus | Lock | LockDown | GiveOrder | BorrowScanner | GetScanner | ScanGlass,
+    GetStatus | Lock | LockDown | GiveOrder | BorrowScanner | GetScanner | ScanGlass | Say,
     Field(discriminator="command"),
 ]

@@ -17,6 +17,7 @@ from kiosk.daemon.messages import (
     Lock,
     LockDown,
     Picture,
+    Say,
     ScanGlass,
     Scanned,
     ScannerFacts,
@@ -69,6 +70,9 @@ class ControlSession:
                 return ScannerFacts(
                     info=asdict(status.info), trigger=status.trigger, band=band, presses=status.presses
                 )
+            case Say():
+                self._borrowed().say(request.guidance)
+                return None
             case ScanGlass():
                 scan, seconds = self._borrowed().scan()
                 return Scanned(scan=scan if isinstance(scan, Retry) else _picture(scan), seconds=seconds)

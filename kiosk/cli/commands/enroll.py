@@ -35,7 +35,10 @@ def enroll(
         typer.Option(metavar="DIR", exists=True, file_okay=False, help="A subfolder a person, named by ID."),
     ] = None,
     groups: Annotated[
-        list[str] | None, typer.Option("--group", metavar="NAME", help="For a new ID. Repeat for several.")
+        list[str] | None,
+        typer.Option(
+            "--group", metavar="NAME", help="For a new ID; a known one must be in it. Repeat for several."
+        ),
     ] = None,
     add: Annotated[bool, typer.Option("--add", help="Add scans to a hand that is enrolled.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Enrol anew a hand that is enrolled.")] = False,

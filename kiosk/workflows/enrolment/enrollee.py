@@ -11,6 +11,7 @@ from enrollment.errors import NotFound, Refused
 from enrollment.people import people
 from enrollment.people.actor import Actor, Role
 from enrollment.people.people import Person
+from enrollment.text import fold
 
 
 class Purpose(StrEnum):
@@ -50,12 +51,25 @@ class Enrollee:
         raise Ended("the person or their hands were erased")
 
 
-def known(store: Store, actor: Actor, key: str, notice: str, purpose: Purpose = Purpose.NEW) -> Enrollee:
-    """Someone on the roster, who has just agreed to this notice."""
+def known(
+    store: Store,
+    actor: Actor,
+    key: str,
+    notice: str,
+    purpose: Purpose = Purpose.NEW,
+    groups: Sequence[str] = (),
+) -> Enrollee:
+    """Someone on the roster, who has just agreed to this notice. They must be in these groups already."""
     actor.require(Role.STAFF)
     revision, person = hands.revision(store), people.get(store, key)
     with store.reading() as tx:  # now, and not only once the scans are taken
         admin_only.check_members(admin_only.closed_to(tx, actor), person.groups)
+    theirs = {fold(group) for group in person.groups}
+    if lacking := [group for group in groups if fold(group) not in theirs]:
+        raise Refused(
+            f"The ID {person.id!r} exists, and is not in {lacking[0]!r}. Enrolling changes nobody's groups: "
+            "check the ID, or edit the person first."
+        )
     if purpose is Purpose.ADD and not person.hands:
         raise Refused(f"{person.id!r} has no hand to add scans to. Enrol one first.")
     if purpose is Purpose.NEW and len(person.hands) == len(hands.SIDES):

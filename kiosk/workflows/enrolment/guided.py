@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 from enrollment.db.store import Store
 from enrollment.errors import Refused
 from enrollment.people.actor import Actor
+from kiosk.door.capture.guidance import Guidance, Request
 from kiosk.matching import vetting
 from kiosk.matching.identification import Match
 from kiosk.recognition.placement import Placement, Sample
@@ -74,6 +75,15 @@ class GuidedEnrolment:
         if self.saved:
             return Stage.DONE if self.trial and not self.trial.advice else Stage.TRIAL
         return Stage.PLACING if self.missing else Stage.READY
+
+    @property
+    def guidance(self) -> Guidance:
+        """What the door screen asks of the person now."""
+        if self.stage is Stage.DONE:
+            return Guidance(Request.ENROLLED)
+        if self.stage is Stage.TRIAL:
+            return Guidance(Request.TRIAL)
+        return Guidance(Request.LAY_AGAIN, self.missing) if self.shots else Guidance(Request.LAY_HAND)
 
     @property
     def latest(self) -> Shot | None:

@@ -7,12 +7,11 @@ from contextlib import suppress
 
 from enrollment.errors import Refused, StoreError
 from enrollment.people.actor import Actor
-from kiosk.door.capture.guidance import Guidance, Request
 from kiosk.door.door import Door
 from kiosk.recognition.placement import Placement
 from kiosk.workflows.confirmation import Confirm
 from kiosk.workflows.enrolment.enrollee import Ended, Enrollee
-from kiosk.workflows.enrolment.guided import GuidedEnrolment, Stage
+from kiosk.workflows.enrolment.guided import GuidedEnrolment
 
 IDLE_SECONDS = 600.0  # an enrolment that was walked away from keeps its pictures no longer
 WATCH_SECONDS = 1.0
@@ -38,7 +37,7 @@ class EnrolmentSession:
             self.guided.advance(self._scan, confirm)
             # After a bad placement, the door screen goes on saying what to correct.
             if not self.ended.is_set() and self.lease.active:
-                self.lease.say(self._guidance())
+                self.lease.say(self.guided.guidance)
         finally:
             self._scanning.release()
 
@@ -59,7 +58,7 @@ class EnrolmentSession:
     def _take_scanner(self) -> None:
         """Also after a lapse, when the door has had it back."""
         self.lease = self._door.lend_scanner(self.token)
-        self.lease.say(self._guidance())
+        self.lease.say(self.guided.guidance)
         self._used_at = time.monotonic()
 
     def _scan(self) -> Placement:
@@ -70,16 +69,6 @@ class EnrolmentSession:
             if self.ended.is_set():  # while the lamp moved
                 self.lease.give_back()
                 raise Ended
-
-    def _guidance(self) -> Guidance:
-        guided = self.guided
-        if guided.stage is Stage.DONE:
-            return Guidance(Request.ENROLLED)
-        if guided.stage is Stage.TRIAL:
-            return Guidance(Request.TRIAL)
-        if not guided.shots:
-            return Guidance(Request.LAY_HAND)
-        return Guidance(Request.LAY_AGAIN, guided.missing)
 
 
 class OpenEnrolment:

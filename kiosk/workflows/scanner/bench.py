@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from drivers.errors import DeviceError
 from drivers.scanners.scanner import Scan, Scanner, ScannerInfo
 from kiosk.door.capture.band import Band
+from kiosk.door.capture.guidance import Guidance
 from kiosk.door.capture.lease import WAIT_SECONDS
 from kiosk.door.capture.trigger import Trigger, choose_trigger
 from kiosk.door.door import Door
@@ -31,11 +32,14 @@ class Pass(NamedTuple):
 
 
 class Bench(Protocol):
-    """Both methods may raise `DeviceError`."""
+    """Each method may raise `DeviceError`."""
 
     def status(self) -> BenchStatus: ...
 
     def scan(self) -> Pass: ...
+
+    def say(self, guidance: Guidance) -> None:
+        """On the door screen, until something else is said."""
 
 
 class BorrowedBench:
@@ -44,10 +48,11 @@ class BorrowedBench:
     def __init__(self, door: Door) -> None:
         self._door = door
         self._holder = secrets.token_hex(8)
-        self._lease = door.lend_scanner(self._holder)
+        self._guidance = Guidance()
+        self._borrow()
 
     def status(self) -> BenchStatus:
-        self._lease = self._door.lend_scanner(self._holder)
+        self._borrow()
         scanner = self._door.scanner_status()
         if not (scanner.info and scanner.trigger):
             self.close()
@@ -58,13 +63,21 @@ class BorrowedBench:
         )
 
     def scan(self) -> Pass:
-        self._lease = self._door.lend_scanner(self._holder)
+        self._borrow()
         placement = self._lease.scan()
         failure = placement.reading if isinstance(placement.reading, Retry) else None
         return Pass(placement.scan or failure or Retry.because(Problem.NO_HAND), self._lease.pass_seconds)
 
+    def say(self, guidance: Guidance) -> None:
+        self._guidance = guidance
+        self._borrow()
+
     def close(self) -> None:
         self._lease.give_back()
+
+    def _borrow(self) -> None:
+        self._lease = self._door.lend_scanner(self._holder)
+        self._lease.say(self._guidance)
 
 
 class OwnBench:
@@ -85,6 +98,9 @@ class OwnBench:
             time.sleep(self._settings.scanner.poll_seconds)
         started = time.monotonic()
         return Pass(scan_glass(scanner), time.monotonic() - started)
+
+    def say(self, guidance: Guidance) -> None:
+        """No door runs, so there is no screen."""
 
 
 def _has_button(info: ScannerInfo) -> bool:

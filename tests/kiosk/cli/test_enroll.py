@@ -4,6 +4,7 @@ from PIL import Image
 
 from enrollment.people import people
 from kiosk.cli import enroller
+from kiosk.door.capture.guidance import Guidance, Request
 from tests.support.harness import Site, hand
 
 
@@ -28,6 +29,31 @@ def test_three_placements_at_the_scanner_and_then_a_trial(tmp_path, monkeypatch)
         monkeypatch.setattr(enroller, "_invite", lambda _: site.place(hand(1, next(placements))))
         done = site.cli("enroll", "1", "--consent", "--scan")
     assert done.output == "1: enrolled the right hand, from 3 scans.\nRecognised.\n"
+
+
+def test_the_door_screen_guides_each_step(tmp_path, monkeypatch):
+    shown = []
+
+    def invite(_):
+        shown.append(door.screen().guidance)
+        site.place(hand(1, len(shown) - 1))
+
+    monkeypatch.setattr(enroller, "_invite", invite)
+    with Site(tmp_path, "sane") as site, site.in_process() as door:
+        assert site.cli("enroll", "1", "--consent", "--scan").stdout.endswith("Recognised.\n")
+    again = [Guidance(Request.LAY_AGAIN, count) for count in (2, 1)]
+    assert shown == [Guidance(Request.LAY_HAND), *again, Guidance(Request.TRIAL)]
+
+
+def test_a_known_id_must_be_in_the_groups_that_are_named(site):
+    Image.fromarray(hand(1, 0)).save(scan := site.folder / "scan.bmp", dpi=(45, 45))
+    site.add_with_pin("1")
+    assert site.cli("groups", "set", "Lab").exit_code == 0
+    refused = site.cli("enroll", "1", "--consent", "--group", "Lab", scan)
+    assert (refused.exit_code, "is not in 'Lab'" in refused.stderr) == (1, True)
+    assert not people.by_id(site.store, "1").hands
+    assert site.cli("enroll", "1", "--consent", "--group", "EVERYONE", scan).exit_code == 0
+    assert people.by_id(site.store, "1").groups == ("Everyone",)
 
 
 def test_consent_goes_with_the_last_hand(site):
