@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
+from enrollment.access import order_queue
 from enrollment.biometrics import hands
 from enrollment.db import schema
 from enrollment.db.store import Store, Transaction, scrub
@@ -57,4 +58,5 @@ def remove(tx: Transaction, persons: Sequence[Person], search: Search | None = N
         tx.db.execute(schema.memberships.delete().where(schema.memberships.c.person == person.key))
         tx.db.execute(schema.people.delete().where(schema.people.c.key == person.key))
         throttle.forget_id(tx, person.id)
+    order_queue.wipe_expired(tx)
     return search.redact(tx)

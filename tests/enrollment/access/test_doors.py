@@ -13,7 +13,9 @@ from enrollment.db import schema
 from enrollment.errors import Conflict, Damaged, NotFound, Refused
 from enrollment.log import alarms, audit, events
 from enrollment.log.catalogue import Reason
-from tests.support.sites import fall_silent
+from enrollment.people import people
+from enrollment.privacy import erasure
+from tests.support.sites import ACTOR, fall_silent, tamper
 
 OPEN = Order(Verb.OPEN, "reception", "A delivery")
 
@@ -86,6 +88,31 @@ def test_an_order_is_taken_once_by_its_door_or_else_withdrawn(store):
     assert not order_queue.take(lab, lambda *_: False)
     assert order_queue.receipt(store, stale).reason == Reason.TOO_SLOW
     assert kinds(store, "lab")[1:] == ["order_sent"] + ["order_sent", "order_expired"] * 2
+
+
+def test_an_order_that_has_expired_cannot_be_put_back(store, monkeypatch):
+    doors.report(store, "kiosk", DoorReport(), "today's")
+    sent = order_queue.send(store, "main", OPEN)
+    with store.reading() as tx:
+        saved = tx.db.execute(select(schema.orders)).one()._asdict()
+    later = saved["sent"] + timedelta(seconds=order_queue.ORDER_SECONDS + 0.1)
+    monkeypatch.setattr(order_queue, "shared_time", lambda _: later)
+    assert order_queue.withdraw(store, sent)
+    for row in (saved, saved | {"sent": later}):
+        tamper(store, schema.orders.delete(), schema.orders.insert().values(row))
+        assert not order_queue.take(store, fresh)
+    assert kinds(store, "main")[-2:] == ["order_expired", "order_forged"]
+
+
+def test_erasure_reaches_the_reason_in_an_order_that_its_sender_left_behind(store):
+    doors.report(store, "kiosk", DoorReport())
+    order_queue.send(store, "main", Order(Verb.OPEN, "reception", "For Ada Lovelace"))
+    tamper(store, schema.orders.update().values(sent=store.now() - timedelta(seconds=10)))
+    under_way = order_queue.send(store, "main", OPEN)
+    erasure.erase(store, ACTOR, people.add(store, ACTOR, "1", name="Ada Lovelace").key)
+    with store.reading() as tx:
+        waiting = select(schema.orders.c.id).where(schema.orders.c.sealed.is_not(None))
+        assert tx.db.scalars(waiting).all() == [under_way.id]
 
 
 def test_an_order_that_was_made_up_or_moved_is_an_alarm_and_no_order(store):
