@@ -67,7 +67,7 @@ class Copy:
         self._age: Age | None = None
         self._version: tuple[str, int] | None = None  # the site's id and revision
         self._rules: dict[Table, tables.Rows] = {}  # as last written
-        self._clock_in_doubt: bool | None = None
+        self._clock_doubts: tuple[bool, ...] = ()
         self._pulled: frozenset[throttle.Count] = frozenset()
         self._saved_at = time.monotonic()
         if self._file.exists():
@@ -86,19 +86,23 @@ class Copy:
         with self._shared.reading() as tx:
             version = _version(tx.db)
             state, counts = clock.state(tx), throttle.counts(tx)
-        doubt = state.behind or state.latest > state.now + clock.TOLERANCE  # which moves no revision
-        if changed := (version, doubt) != (self._version, self._clock_in_doubt):
+        doubts = state.behind, state.ahead, state.latest > state.now + clock.TOLERANCE  # move no revision
+        if changed := (version, doubts) != (self._version, self._clock_doubts):
             self._pull()
-        self._age, self._clock_in_doubt = None if state.behind else Age(state.now, 0.0, asked_at), doubt
+        self._age, self._clock_doubts = None if state.behind else Age(state.now, 0.0, asked_at), doubts
         self.keep_time(at_once=changed)
         self._exchange_failures(counts)
 
     def keep_time(self, *, at_once: bool = False) -> None:
-        """Call often, in contact or not, so that a restart finds the copy as old as it is."""
+        """Call often, in contact or not, so that a restart finds the copy as old as it is.
+
+        The copy keeps a trusted time as the site does, or a steady clock would soon seem to have jumped.
+        """
         self._age = age = self._age and self._age.at(self._shared.now())
         if self._version and (at_once or time.monotonic() >= self._saved_at + SAVE_SECONDS):
-            self._saved_at = time.monotonic()
+            before, self._saved_at = self._saved_at, time.monotonic()
             with self._or_discard():
+                clock.tick(self.store, self._saved_at - before)
                 self._file.put("age", json.dumps(age and [age.heard.isoformat(), age.seconds]).encode())
 
     def remember_lockdown(self, on: bool) -> None:

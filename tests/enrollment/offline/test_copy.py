@@ -1,12 +1,13 @@
 """A door's own copy, made from each database."""
 
 import random
+import time
 from contextlib import closing
 from datetime import date
 
 import pytest
 
-from enrollment.access import access, groups
+from enrollment.access import access, clock, groups
 from enrollment.biometrics import hands, model
 from enrollment.db import schema
 from enrollment.db.store import rotate_key
@@ -14,7 +15,7 @@ from enrollment.offline import tables
 from enrollment.offline.copy import RULES, Copy, CopyFailed
 from enrollment.people import people, pins, throttle
 from enrollment.privacy import erasure
-from tests.support.sites import ACTOR, enroll, jump, site_bytes
+from tests.support.sites import ACTOR, enroll, jump, live_through, site_bytes
 
 HOURS = 8
 on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
@@ -130,6 +131,22 @@ def test_no_setting_of_the_clock_makes_it_younger(store, file):
         assert copy.seconds_left() == 0
         copy.refresh()
         assert copy.seconds_left() > 0
+
+
+@on_sqlite
+def test_it_believes_a_clock_that_runs_steadily_and_doubts_one_that_jumps(store, file, monkeypatch):
+    with fresh(file, store) as copy:
+        copy.refresh()
+        for in_contact in (True, True, False, False):
+            live_through(store, minutes=10)
+            monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic() + 600: now)
+            copy.keep_time()
+            if in_contact:
+                copy.refresh()
+            assert not clock.check(copy.store).problem
+        jump(store, hours=3)
+        copy.keep_time(at_once=True)
+        assert clock.check(copy.store).ahead
 
 
 @on_sqlite
