@@ -120,13 +120,12 @@ def _understand(store: Store, actor: Actor, found: Review) -> None:
     learnt |= {
         (topic, fold(word)): group for (topic, word), group in file.words.items() if topic is Topic.GROUP
     }
-    found.learnt = {key: meaning for key, meaning in learnt.items() if remembered.get(key) != meaning}
     named = {fold(group) for (topic, _), group in {**known, **learnt}.items() if topic is Topic.GROUP}
     managed = {name for folded, name in groups.items() if folded in named}
     with store.reading() as tx:
-        # Or an admin's nightly import would put people into a group that staff had mapped.
-        mapped = (group for (topic, _), group in upload.answers.items() if topic is Topic.GROUP)
-        admin_only.check_members(admin_only.closed_to(tx, actor), (groups.get(fold(it), it) for it in mapped))
+        # What is remembered steers an admin's nightly import, which may grant an admin-only group.
+        if not admin_only.closed_to(tx, actor):
+            found.learnt = {key: meaning for key, meaning in learnt.items() if remembered.get(key) != meaning}
         planned = plan.make(tx, actor, file.rows, known, managed, upload.suspend_absent)
     found.questions = planned.questions
     found.plan = None if planned.questions else planned

@@ -9,7 +9,7 @@ from enrollment.errors import Refused
 from enrollment.people import people, pins
 from enrollment.people.actor import Actor, Forbidden, Role
 from kiosk.workflows import importing
-from tests.support.sites import ACTOR, NOTICE, ZONE, kinds, local, new_scans, review
+from tests.support.sites import ACTOR, NOTICE, ZONE, import_file, kinds, local, new_scans, review
 
 CLERK = Actor("clerk", Role.STAFF)
 
@@ -60,3 +60,11 @@ def test_staff_may_still_take_access_away(store, member):
     people.set_pin(store, CLERK, member, None)
     people.suspend(store, CLERK, member)
     assert people.edit(store, CLERK, member, groups=["Lobby"]).groups == ("Lobby",)
+
+
+def test_staff_cannot_teach_an_admins_nightly_import_to_grant_it(store, member):
+    people.add(store, CLERK, "2", groups=["Lobby"])
+    harmless = review(store, "ID,Floor\n2,Lobby", ("column", "Floor", "groups"), actor=CLERK)
+    importing.apply(store, CLERK, harmless)
+    import_file(store, "ID,Floor\n2,IT")
+    assert people.by_id(store, "2").groups == ("Lobby",)

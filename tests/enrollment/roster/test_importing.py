@@ -157,7 +157,7 @@ def test_staff_cannot_reach_an_admin_only_group_through_a_file(store):
     for file, *answers in [
         ["ID,Groups\n2,Vault"],
         ["ID,Status\n1,active"],
-        ["ID\n2", ("group", "Gold", "vault")],
+        ["ID,Groups\n2,Gold", ("group", "Gold", "vault")],
     ]:
         assert "Only an admin" in review(store, file, *answers, actor=clerk).problem
     with pytest.raises(Refused, match="Only an admin"):
