@@ -216,11 +216,11 @@ def test_tuning_shows_the_curves_and_gives_lines_that_work(site, door, desk):
     ]:
         assert expected in words(desk.get("/desk/tuning", params={"one_in": one_in, "threshold": threshold}))
 
-    page = desk.get("/desk/tuning", params={"mode": "id+hand", "one_in": "1,000,000", "threshold": "0,9"})
-    assert "would be 0.900 , stricter than now" in words(page) and "turn away 100%" in words(page)
+    page = desk.get("/desk/tuning", params={"mode": "id+hand", "one_in": "1,000,000", "threshold": "0,999"})
+    assert "would be 0.999 , stricter than now" in words(page) and "turn away 100%" in words(page)
     (file := site.folder / "tried.toml").write_text(re.search("<pre>(.*)</pre>", page.text, re.DOTALL)[1])
     matching = load_settings(file).matching
-    assert (matching.verify_threshold, matching.max_stranger_rate) == (0.9, pytest.approx(1e-6))
+    assert (matching.verify_threshold, matching.max_stranger_rate) == (0.999, pytest.approx(1e-6))
 
 
 def test_tuning_lines_are_ones_that_a_reload_accepts(site):
