@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Generator
 from dataclasses import dataclass
 from math import inf
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # SANE's process starts afresh after every fault, and has no other use for numpy
+    import numpy as np
+    from numpy.typing import NDArray
 
 NATIVE_DPI = 45.0  # the resolution that hands are compared at
 MM_PER_INCH = 25.4
@@ -15,7 +16,7 @@ MM_PER_INCH = 25.4
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    pixels: NDArray[np.uint8]  # HxW grey or HxWx3 RGB
+    pixels: "NDArray[np.uint8]"  # HxW grey or HxWx3 RGB
     dpi: float
     top: float = 0.0  # where on the glass its first row lay
 
