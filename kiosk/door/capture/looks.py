@@ -22,7 +22,8 @@ from kiosk.vision.hand import Hand
 from kiosk.vision.retry import Retry
 
 LEAST_MM = 60  # no palm fits in less
-STEP_MM = 2  # between two searches
+STEP_MM, STRIDE_MM = 2, 10  # between two searches: where a palm may soon be complete, and elsewhere
+SOON_MM = 35  # before the bottom of the band
 SURE_MISFIT = 1.1  # half a palm can pass for a hand, but only for an odd one, and only until more is in
 DOUBT_MM = 50  # more, for a hand that odd, so that the first look is not spent on a guess
 CLEAR_MM = 15  # of empty glass past a hand; more than the gap that a ring leaves in a finger
@@ -122,9 +123,13 @@ class HandScan:
             scan, now = swath.scan, time.monotonic()
             if not self.go_on(progress(swath)):
                 raise _Abandoned
-            if swath.finished or scan.bottom >= max(searched + STEP_MM, scan.top + LEAST_MM):
+            if swath.finished or scan.bottom >= max(searched + self._step(scan), scan.top + LEAST_MM):
                 searched, self.picture = scan.bottom, scan
                 yield _View(scan, swath.finished, find_hand(scan), now)
+
+    def _step(self, scan: Scan) -> float:
+        early = self.band and scan.bottom < self.band.bottom - SOON_MM
+        return STRIDE_MM if early or self._look else STEP_MM
 
     def _match(self, view: _View, *, missed: bool = False) -> Look | Retry:
         """A placement that the band `missed` counts as needing the glass from home. That also disarms a
