@@ -63,12 +63,12 @@ class Unlocks(Loop):
 
     def entered(self, person: Person) -> None:
         """A visitor, or someone on the way out, does not show that the building is staffed."""
-        if not person.visitor and self._settings().door.direction != "out":
+        if not (person.visitor or self._settings().door.direction == "out" or self._day_in_doubt()):
             self._entered_on = self._day(self._store.now())
             self.wake()
 
     def turn(self) -> float:
-        if self._objection():
+        if self._objection() or self._day_in_doubt():
             self._entered_on = None
         if (period := self._period()) and self._is_due(period[0]):
             event = Event(Kind.UNLOCKED, Reason.UNLOCK_HOURS)
@@ -82,9 +82,11 @@ class Unlocks(Loop):
             and self._entered_on >= self._day(start)
             and start not in (self.ended_period, self.hours.ended_period)
             and self._settings().relay.can.open_without_card
-            and not (health.unlocked_until or "clock" in health.warnings or Part.LOG in health.faults)
-            and Part.RELAY not in health.faults
+            and not (health.unlocked_until or Part.LOG in health.faults or Part.RELAY in health.faults)
         )
+
+    def _day_in_doubt(self) -> bool:
+        return "clock" in self._monitor.health.warnings
 
     def _unlock(self, event: Event, until: datetime, since: float, also: Objection = lambda: None) -> Receipt:
         def objection() -> Reason | None:

@@ -4,6 +4,7 @@ import random
 import time
 from contextlib import closing
 from datetime import date
+from functools import partial
 
 import pytest
 
@@ -139,7 +140,7 @@ def test_it_believes_a_clock_that_runs_steadily_and_doubts_one_that_jumps(store,
         copy.refresh()
         for in_contact in (True, True, False, False):
             live_through(store, minutes=10)
-            monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic() + 600: now)
+            monkeypatch.setattr(time, "monotonic", partial(float, time.monotonic() + 600))
             copy.keep_time()
             if in_contact:
                 copy.refresh()

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from enrollment.access import lockdown
+from enrollment.access import clock, lockdown
 from enrollment.access.orders import Order, Verb
 from enrollment.errors import Refused
 from enrollment.log import alarms
@@ -152,6 +152,20 @@ def test_unlock_hours_wait_for_a_permitted_person_and_stay_ended_through_a_resta
     with site.in_process() as door, staying_locked(site):
         until(lambda: door.unlocks.hours.periods)
         door.submit_pin("1", PIN)
+
+
+def test_an_entry_under_a_fast_clock_does_not_count_for_the_days_to_come(site, door):
+    site.cli("doors", "hours", "main", "Mon-Sun 08:00-18:00")
+    until(lambda: door.unlocks.hours.periods)
+    with staying_locked(site):
+        door.store.now = lambda: datetime.now(UTC) + timedelta(days=400)
+        until(lambda: "clock" in door.health().warnings)
+        assert door.submit_pin("1", PIN).opened
+        until(lambda: site.events("relay_confirmed"))
+        door.store.now = site.store.now
+        clock.confirm(site.store, ACTOR)
+        until(lambda: "clock" not in door.health().warnings)
+    assert not site.events("unlocked")
 
 
 @pytest.mark.parametrize(
