@@ -8,7 +8,7 @@ events: the next event would be chained to a link that verification does not arr
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -38,6 +38,7 @@ class LogEntry:
     detail: str = ""  # the program's own particulars, never a name or an ID
     note: str = ""  # anything that somebody typed: encrypted, and redacted by erasure
     change: str | None = None  # old and new values; see `changes`
+    named: Mapping[str, str] = field(default_factory=dict)  # by key, in the note of one that has to wait
 
 
 def append(
@@ -81,6 +82,7 @@ def signed_rows(
             "detail": _one_line(entry.detail),
             "note": seal_note(key, entry.note, door, sequence) if entry.note else None,
         }
+        del row["named"]
         row["signature"] = signature(key, previous, row)
         previous = link(key, door, sequence, row["signature"])
         rows.append(row)

@@ -9,6 +9,7 @@ from enrollment.db.store import Store, Transaction
 from enrollment.log.catalogue import Action
 from enrollment.log.chain import LogEntry
 from enrollment.log.events import add
+from enrollment.privacy import notes
 
 
 def deliver(store: Store, entries: Sequence[LogEntry], before_commit: Callable[[bool], None]) -> None:
@@ -18,7 +19,7 @@ def deliver(store: Store, entries: Sequence[LogEntry], before_commit: Callable[[
     """
     with store.writing() as tx:
         for entry in _not_yet_logged(tx, store.door, entries):
-            add(tx, entry)
+            add(tx, notes.without_the_erased(tx, entry))
             if entry.kind == Action.LOCKDOWN_ON:
                 tx.db.execute(site.update().values(lockdown=True))
                 tx.next_revision()

@@ -12,6 +12,7 @@ from enrollment.errors import Refused
 from enrollment.log.catalogue import Action
 from enrollment.people import people
 from enrollment.people.people import Person
+from enrollment.text import fold
 
 
 class PinCheck(Enum):
@@ -20,10 +21,11 @@ class PinCheck(Enum):
     WRONG = auto()
 
 
-def holder(store: Store, typed: str) -> Person | None:
-    """The person with this ID or, if there is none, with this card."""
+def holders(store: Store, typed: str) -> list[Person]:
+    """Whoever has this ID, and then whoever has this card. Of two, only a PIN or a hand can tell."""
     with store.reading() as tx:
-        return people.with_id(tx, typed) or next(iter(people.load(tx, people.has_card(typed))), None)
+        found = people.load(tx, (schema.people.c.folded_id == fold(typed)) | people.has_card(typed))
+    return sorted(found, key=lambda person: fold(person.id) != fold(typed))
 
 
 def check(store: Store, person: Person | None, pin: str) -> PinCheck:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, select
 
@@ -16,6 +16,7 @@ from enrollment.log import chain
 from enrollment.log.catalogue import Action
 from enrollment.people.people import Person
 from enrollment.privacy import holds, mentions
+from enrollment.text import fold_accents
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,27 @@ def redact(store: Store, actor: str, words: Mapping[str, Collection[str]]) -> No
         tx.db.execute(schema.site.update().values(scrub_due=True))
         tx.log(Action.REASON_REDACTED, detail=", ".join(changed))
     scrub(store)
+
+
+def named_in(store: Store, text: str) -> dict[str, str]:
+    """The names that may be in this text, by key."""
+    folded, columns = fold_accents(text), schema.people.c["key", "name", "folded_name"]
+    with store.reading() as tx:
+        return {key: name for key, name, mark in tx.db.execute(select(*columns)) if mark and mark in folded}
+
+
+def without_the_erased(tx: Transaction, entry: chain.LogEntry) -> chain.LogEntry:
+    """An event that has waited, as it would be had it been in the log during any erasure since."""
+    if not entry.named:
+        return entry
+    roster = schema.people.c
+    staying = set(tx.db.scalars(select(roster.key).where(roster.key.in_(entry.named))))
+    if not (
+        erased := [Person(key, "", tx.now, name) for key, name in entry.named.items() if key not in staying]
+    ):
+        return entry
+    redactor = mentions.Redactor(erased, [entry.named[key] for key in staying])
+    return replace(entry, note=redactor.redact(entry.note, about=()))
 
 
 def _numbered(tx: Transaction, numbers: Sequence[int]) -> Iterator[Note]:

@@ -1,6 +1,7 @@
 """The one answer to an attempt, from which the log, the relay and the screen all take theirs."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
 
@@ -17,7 +18,7 @@ class Decision:
     person: Person | None = None
     detail: str = ""  # for staff, such as the cause of a fault
     wait: int = 0  # seconds until a delayed ID may be tried again, or within which a PIN is needed
-    candidates: tuple[str, ...] = ()  # the keys of an ambiguous match
+    candidates: tuple[str, ...] = ()  # the keys of two people, if it may have been either
     score: float | None = None
     actor: str | None = None  # the member of staff who opened the door,
     note: str = ""  # and why
@@ -56,5 +57,13 @@ class Decision:
         return replace(self.event, kind=kind, reason=None, detail=detail, score=None, note="")
 
 
-def delayed(person: Person | None, seconds: float, reason: Reason | None = None) -> Decision:
-    return Decision(Outcome.DELAYED, reason, person, f"{ceil(seconds)} s left", ceil(seconds))
+def failed(outcome: Outcome, reason: Reason | None, claimed: Sequence[Person]) -> Decision:
+    """`claimed` are those whose ID or card was typed: nobody, one or two."""
+    if len(claimed) == 1:
+        return Decision(outcome, reason, claimed[0])
+    return Decision(outcome, reason, candidates=tuple(person.key for person in claimed))
+
+
+def delayed(claimed: Sequence[Person], seconds: float, reason: Reason | None = None) -> Decision:
+    wait = ceil(seconds)
+    return replace(failed(Outcome.DELAYED, reason, claimed), detail=f"{wait} s left", wait=wait)

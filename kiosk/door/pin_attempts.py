@@ -2,14 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from enrollment.log.catalogue import Kind, Outcome, Reason
 from enrollment.people.people import Person
 from enrollment.people.pins import PinCheck
-from kiosk.door.decision import Decision, delayed
+from kiosk.door.decision import Decision, delayed, failed
 from kiosk.door.events import Event
 from kiosk.door.gate import Gate
 from kiosk.door.store.door_store import DoorStore
@@ -63,32 +63,43 @@ class PinAttempts:
     def _judge(self, typed: str, pin: str, hand: Decision | None) -> Decision:
         rule = self._settings().door.pin
         if hand and hand.person:
-            return self._check(replace(hand, reason=Reason.HAND_AND_PIN), hand.person.id, pin)
+            return self._check(replace(hand, reason=Reason.HAND_AND_PIN), [hand.person], typed, pin)
         if rule != "instead":
             return Decision(Outcome.RETRY, Reason.HAND_FIRST if rule == "also" else Reason.PIN_NOT_TAKEN)
-        person = self._store.holder(typed)
-        return self._check(Decision(Outcome.GRANTED, Reason.PIN, person), person.id if person else typed, pin)
+        return self._check(Decision(Outcome.GRANTED, Reason.PIN), self._store.holders(typed), typed, pin)
 
-    def _check(self, hoped: Decision, id: str, pin: str) -> Decision:
+    def _check(self, hoped: Decision, claimed: Sequence[Person], typed: str, pin: str) -> Decision:
         """Make the `hoped` grant stand or fall. An unknown ID is treated like any, and takes as long."""
-        guess, person = self._store.begin_guess(id), hoped.person
+
+        def instead(failure: Decision) -> Decision:
+            return replace(failure, attempt=hoped.attempt, score=hoped.score)
+
+        id = claimed[0].id if claimed else typed
+        guess = self._store.begin_guess(id)
         if guess.id_wait or guess.keypad_wait:
             reason = Reason.KEYPAD_SLOWED if guess.keypad_wait > guess.id_wait else None
-            return replace(
-                delayed(person, max(guess.id_wait, guess.keypad_wait), reason), attempt=hoped.attempt
-            )
-        verdict = self._store.check_pin(person, pin)
-        if not person or verdict is PinCheck.WRONG:
+            return instead(delayed(claimed, max(guess.id_wait, guess.keypad_wait), reason))
+        if len(owners := self._owners(pin, claimed, hoped)) != 1:
             if guess.suspicious:
                 self._journal.note(Event(Kind.PIN_GUESSING, attempt=hoped.attempt))
-            return replace(hoped, outcome=Outcome.WRONG_PIN, reason=_why_wrong(person))
-        if verdict is PinCheck.DURESS:  # whether or not the door then opens
-            self._journal.note(hoped.sequel(Kind.DURESS))
+            reason = Reason.TOO_CLOSE if owners else _why_wrong(claimed)
+            return instead(failed(Outcome.WRONG_PIN, reason, claimed))
         self._store.guessed_right(id)
-        return self._gate.admit(person.key, hoped)
+        return self._gate.admit(owners[0].key, hoped)
+
+    def _owners(self, pin: str, claimed: Sequence[Person], hoped: Decision) -> list[Person]:
+        """Those whose PIN this is. Duress is logged here, whether or not the door then opens."""
+        owners = []
+        for person in claimed or [None]:
+            verdict = self._store.check_pin(person, pin)
+            if person and verdict is not PinCheck.WRONG:
+                owners.append(person)
+            if verdict is PinCheck.DURESS:
+                self._journal.note(replace(hoped, person=person).sequel(Kind.DURESS))
+        return owners
 
 
-def _why_wrong(person: Person | None) -> Reason:
-    if not person:
+def _why_wrong(claimed: Sequence[Person]) -> Reason:
+    if not claimed:
         return Reason.UNKNOWN_ID
-    return Reason.NOT_THEIR_PIN if person.has_pin else Reason.HAS_NO_PIN
+    return Reason.NOT_THEIR_PIN if any(person.has_pin for person in claimed) else Reason.HAS_NO_PIN

@@ -60,7 +60,7 @@ class Webhook(Loop):
         if not self._door.events_wait():
             for _ in range(heard):
                 self._unlogged.popleft()
-        if self._unlogged:
+        if self._unlogged or self._door.health().offline:  # a dead line would hold up the next alarm
             return self._tell_own(url)
         try:
             return 0.0 if self._tell_from_store(url) else POLL_SECONDS

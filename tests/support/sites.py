@@ -96,5 +96,5 @@ def fall_silent(store, door):
 
 def opens(store, id, pin):
     """The key of the person with this ID and PIN."""
-    person = pins.holder(store, id)
+    person = people.find(store, id)
     return person.key if pins.check(store, person, pin) is pins.PinCheck.RIGHT else None

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from math import inf
 from typing import TypeVar
@@ -20,6 +21,8 @@ from enrollment.people import pins, throttle
 from enrollment.people.people import Person
 from enrollment.people.pins import PinCheck
 from enrollment.people.throttle import Guess
+from enrollment.privacy import notes
+from enrollment.privacy.mentions import REDACTED
 from kiosk.door.health import HealthMonitor
 from kiosk.door.store.backlog import Backlog
 
@@ -50,9 +53,9 @@ class DoorStore:
 
     # Who may enter.
 
-    def holder(self, typed: str) -> Person | None:
+    def holders(self, typed: str) -> list[Person]:
         """Whose ID or card this is."""
-        return self.ask(lambda store: pins.holder(store, typed))
+        return self.ask(lambda store: pins.holders(store, typed))
 
     def check_pin(self, person: Person | None, pin: str) -> PinCheck:
         return self.ask(lambda store: pins.check(store, person, pin))
@@ -82,7 +85,8 @@ class DoorStore:
     # Where events go.
 
     def record_later(self, entry: LogEntry) -> None:
-        self._backlog.add(entry)
+        """It returns at once, unless the event has a typed reason."""
+        self._backlog.add(self._fit_to_wait(entry))
 
     def lock_down(self, entry: LogEntry) -> None:
         """It binds this door at once, and the whole site when its event reaches the log."""
@@ -97,8 +101,9 @@ class DoorStore:
             if store is self._shared:
                 self._deliver([entry], check)
             else:
+                waiting = self._fit_to_wait(entry)
                 check()
-                self._backlog.keep(entry)
+                self._backlog.keep(waiting)
 
         self.ask(record)
 
@@ -150,6 +155,15 @@ class DoorStore:
             raise
         finally:
             self.polled.set()
+
+    def _fit_to_wait(self, entry: LogEntry) -> LogEntry:
+        """Whoever its reason names may be erased before the log has it, and by then the name is unknown."""
+        if not entry.note:
+            return entry
+        try:
+            return replace(entry, named=self.ask(lambda store: notes.named_in(store, entry.note)))
+        except StoreError:  # nor could the door open, so it is the reason for nothing
+            return replace(entry, note=REDACTED)
 
     def _deliver(self, entries: list[LogEntry], check: Callable[[], None]) -> None:
         def before_commit(locked_down: bool) -> None:

@@ -38,7 +38,7 @@ class Journal(Loop):
         self.publish(event)
 
     def note(self, event: Event) -> None:
-        """Return at once. The event is written, with this moment's time, as soon as the store allows."""
+        """Do not wait for the log. The event is written, with this moment's time, as soon as it can be."""
         self._store.record_later(self._entry(event))
         self.wake()
         self.publish(event)

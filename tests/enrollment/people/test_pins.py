@@ -10,13 +10,13 @@ from tests.support.sites import ACTOR
 USUAL, DURESS = "482913", "730518"
 
 
-def test_a_card_stands_for_its_holder_unless_it_is_somebodys_id(store):
+def test_a_card_stands_for_its_holder_also_if_it_is_somebodys_id(store):
     people.add(store, ACTOR, "ada", card=4711)
     people.add(store, ACTOR, "bo", card=12)
     people.add(store, ACTOR, "12")
     typed = ("ADA", "4711", "0000004711", "12", "0000000012", "471", "9" * 25, "")
-    found = [person and person.id for person in (pins.holder(store, text) for text in typed)]
-    assert found == ["ada", "ada", "ada", "12", "bo", None, None, None]
+    found = [[person.id for person in pins.holders(store, text)] for text in typed]
+    assert found == [["ada"], ["ada"], ["ada"], ["12", "bo"], ["bo"], [], [], []]
     assert [person.id for person in people.search(store, "0000004711")] == ["ada"]
 
 

@@ -8,13 +8,14 @@ import pytest
 
 from enrollment.access import lockdown
 from enrollment.log import audit
-from enrollment.people import people, throttle
+from enrollment.people import people, pins, throttle
 from enrollment.privacy import erasure
 from kiosk.door.entrance import own_folder
 from tests.support.cable import Cable
 from tests.support.forked import forked
 from tests.support.harness import ACTOR, Site, hand, until
 from tests.support.postgres import postgres as postgres
+from tests.support.receiver import receiving
 
 WRONG = "905172"
 
@@ -150,3 +151,28 @@ def test_with_no_daemon_the_commands_use_the_copy_and_a_lockdown_waits_on_the_di
         assert [(it.kind, it.note) for it in site.outcomes()] == [("granted", "A"), ("refused", "B")]
         assert lockdown.is_on(site.store)
         assert not (own_folder(site.config) / "copy.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("hours", "reason"), [(8, "Let [erased-{}] and Bo Chen in"), (0, "[redacted]")], ids=["copy", "no copy"]
+)
+def test_a_cut_off_door_tells_its_alarms_and_logs_no_name_of_someone_erased_meanwhile(
+    tmp_path, cable_and_store, hours, reason
+):
+    cable, store = cable_and_store
+    with (
+        receiving() as service,
+        Site(tmp_path / "door", store=store, alerts={"webhook": service.url}) as site,
+    ):
+        site.add_with_pin("2", name="Bo Chen")
+        key = site.add_with_pin("1", name="Ada Lovelace").key
+        pins.set_duress(site.store, ACTOR, key, WRONG)
+        with behind(cable, site, hours).in_process() as door:
+            until(lambda: door.health().has_copy or not hours)
+            with cable.cut():
+                door.submit_pin("1", WRONG)
+                site.cli("open", "--reason", "Let ada lovelace and Bo Chen in")
+                erasure.erase(site.store, ACTOR, key)
+                alert = until(lambda: service.alerts)[0]
+                assert (alert["kind"], alert["number"]) == ("duress" if hours else "fault", None)
+            assert until(lambda: site.outcomes()[1:])[0].note == reason.format(key[:8])

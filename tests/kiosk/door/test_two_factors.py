@@ -98,3 +98,25 @@ def test_one_pin_tried_on_many_ids_slows_the_keypad_but_no_hand(site):
     assert len(site.events("pin_guessing")) == 1
     with site.in_process() as door:
         assert answer(site, door, "59", PIN) == ("delayed", "too many wrong PINs at this door")
+
+
+def test_the_pin_or_hand_tells_whose_a_number_is_that_is_an_id_and_anothers_card(site):
+    site.configure(door={"mode": "id+hand"})
+    for person in (1, 2, 3):
+        site.enroll(person)
+    site.add_with_pin("1")
+    badge = people.edit(site.store, ACTOR, site.add_with_pin("2", OTHER_PIN).key, card=1).key
+
+    def by_hand(person):
+        door.submit_id("1")
+        logged = site.present(hand(person, 5))
+        return logged.kind, logged.person_id
+
+    with site.in_process() as door:
+        assert [by_hand(2), by_hand(3), by_hand(1)] == [("granted", "2"), ("no_match", "1"), ("granted", "1")]
+        entered = [door.submit_pin("1", pin) for pin in (PIN, OTHER_PIN)]
+        assert [(it.opened, it.person.id) for it in entered] == [(True, "1"), (True, "2")]
+        assert door.submit_pin("1", DURESS).event.other == badge
+        people.set_pin(site.store, ACTOR, badge, PIN)
+        assert door.submit_pin("1", PIN).reason == "too close to tell"
+    assert len(site.twin.pulses) == 4
