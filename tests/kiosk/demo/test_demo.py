@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import sysconfig
 import venv
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -135,7 +134,7 @@ def test_the_demo_runs_installed_outside_the_checkout(repository, source, tmp_pa
     run(*pip, "--python", home / "venv/bin/python", "install", "--no-deps", "--no-compile", package)
     # Lend it our dependencies. A folder added like this has its own .pth files ignored, the checkout's too.
     (installed,) = home.glob("venv/lib/*/site-packages")
-    (installed / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (installed / "dependencies.pth").write_text(str(Path(np.__file__).parents[1]))
 
     (home / "tmp").mkdir()
     said = run(home / "venv/bin/hand-kiosk", "demo", cwd=home, env={"TMPDIR": str(home / "tmp")})

@@ -94,7 +94,10 @@ def test_a_stream_outlasts_a_reload_but_does_not_hold_up_a_stop(site, caplog):
         with client.stream("GET", "/door/events") as stream:
             lines = filter(None, stream.iter_lines())
             shown = json.loads(next(lines).removeprefix("data: "))
-            assert set(shown) == {"state", "message", "name", "attempt", "needs_id", "pin_works", "clock"}
+            assert set(shown) == {
+                *("edition", "clock", "state", "attempt", "progress", "unlocked", "held_id", "words"),
+                *("can_scan", "takes_id", "takes_pin", "awaits_pin"),
+            }  # and so never a score
             daemon.web.reload()
             assert next(lines)
             daemon.web.stop()
