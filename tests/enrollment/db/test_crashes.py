@@ -12,7 +12,7 @@ from enrollment.errors import SiteError
 from enrollment.log import audit
 from enrollment.people import people
 from enrollment.privacy import retention
-from tests.support import victims
+from tests.enrollment.db import victims
 from tests.support.sites import ACTOR, enroll, ids, kinds, site_bytes
 
 KILLS = 5

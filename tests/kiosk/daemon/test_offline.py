@@ -11,9 +11,9 @@ from enrollment.log import audit
 from enrollment.people import people, pins, throttle
 from enrollment.privacy import erasure
 from kiosk.door.entrance import own_folder
-from tests.support.cable import Cable
 from tests.support.forked import forked
 from tests.support.harness import ACTOR, Site, hand, until
+from tests.support.postgres import Cable
 from tests.support.postgres import postgres as postgres
 from tests.support.receiver import receiving
 

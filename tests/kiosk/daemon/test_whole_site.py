@@ -15,10 +15,10 @@ from enrollment.db import schema
 from enrollment.log import alarms, audit
 from enrollment.people import staff
 from kiosk.daemon import site_link
-from tests.support.cable import Cable
 from tests.support.client import PASSWORD, Client, words
 from tests.support.forked import forked
 from tests.support.harness import ACTOR, Site, until
+from tests.support.postgres import Cable
 from tests.support.postgres import postgres as postgres
 from tests.support.receiver import receiving
 from tests.support.sites import fall_silent
