@@ -1,6 +1,7 @@
 """A door's own copy of who may enter. It is a `Store`, so the code that reads the site reads the copy too."""
 
 import json
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -64,6 +65,7 @@ class Copy:
         self._file = CopyFile(path, shared.key_file, shared.door)
         self.store = Store(self._file.database, shared.key_file, shared.door, lambda: shared.now())
         self.lockdown = False  # as last known
+        self._noting_lockdown = threading.Lock()
         self._age: Age | None = None
         self._version: tuple[str, int] | None = None  # the site's id and revision
         self._rules: dict[Table, tables.Rows] = {}  # as last written
@@ -110,8 +112,7 @@ class Copy:
         if on != self.lockdown:
             self.lockdown = on
             if self._file.exists():
-                with self._or_discard():
-                    self._file.put("lockdown", bytes([on]))
+                self._save_lockdown()
 
     def close(self) -> None:
         with suppress(CopyFailed):
@@ -143,7 +144,7 @@ class Copy:
             self.discard()
             with self._or_discard():
                 self._file.create()
-                self._file.put("lockdown", bytes([self.lockdown]))
+        self._save_lockdown()  # each time, since the key may be a new one
         if rules[hand_changes] != self._rules.get(hand_changes):
             self._pull_templates()
         self._pull_model()
@@ -154,6 +155,10 @@ class Copy:
         with self._or_discard():
             self._file.save()
         self._version, self._rules = version, rules
+
+    def _save_lockdown(self) -> None:
+        with self._noting_lockdown, self._or_discard():
+            self._file.put("lockdown", bytes([self.lockdown]))
 
     def _pull_templates(self) -> None:
         for ids in batches({label[0] for label in self._differences(SCAN_LABELS)}):

@@ -32,6 +32,7 @@ class Spool:
     """For one thread at a time."""
 
     def __init__(self, folder: Path, key_file: Path) -> None:
+        self._key_file = key_file
         self._keys = keys.read_key_file(key_file)
         self._file = folder / "events"
         self._running = folder / "running"
@@ -58,6 +59,8 @@ class Spool:
 
     def append(self, entries: Sequence[LogEntry]) -> None:
         """Return once they are on the disk, or raise `Unavailable` and leave the file as it was."""
+        with suppress(SiteError):  # after a rotation, the old key may be given up before the next start
+            self._keys = keys.read_key_file(self._key_file)
         lines = b"".join(b"\n" + self._encode(entry) for entry in entries)
         try:
             with self._file.open("r+b", buffering=0) as file:

@@ -10,10 +10,13 @@ import pytest
 
 from enrollment.access import access, clock, groups
 from enrollment.biometrics import hands, model
+from enrollment.crypto import keys
 from enrollment.db import schema
 from enrollment.db.store import rotate_key
+from enrollment.log.chain import LogEntry
 from enrollment.offline import tables
 from enrollment.offline.copy import RULES, Copy, CopyFailed
+from enrollment.offline.spool import Spool
 from enrollment.people import people, pins, throttle
 from enrollment.privacy import erasure
 from tests.support.sites import ACTOR, enroll, jump, live_through, site_bytes
@@ -84,7 +87,7 @@ def test_a_suspension_and_an_erasure_reach_it_and_leave_no_trace(store, file):
 def test_after_any_run_of_changes_its_tables_are_the_sites(store, file):
     chance = random.Random(0)
     groups.save_group(store, ACTOR, groups.Group("Lab", ("lab",)))
-    keys = [enroll(store, str(id)).key for id in range(4)]
+    members = [enroll(store, str(id)).key for id in range(4)]
     changes = [
         lambda key: people.edit(store, ACTOR, key, groups=chance.sample(["Lab", "Everyone"], 1)),
         lambda key: people.edit(store, ACTOR, key, card=chance.randrange(10**9)),
@@ -96,7 +99,7 @@ def test_after_any_run_of_changes_its_tables_are_the_sites(store, file):
     ]
     with fresh(file, store) as copy:
         for change in chance.sample(3 * changes, 3 * len(changes)):
-            change(chance.choice(keys))
+            change(chance.choice(members))
             copy.refresh()
             with store.reading() as theirs, copy.store.reading() as ours:
                 for table in {*RULES, schema.model} - {schema.site}:
@@ -148,6 +151,20 @@ def test_it_believes_a_clock_that_runs_steadily_and_doubts_one_that_jumps(store,
         jump(store, hours=3)
         copy.keep_time(at_once=True)
         assert clock.check(copy.store).ahead
+
+
+@on_sqlite
+def test_it_and_the_waiting_events_need_only_the_newest_key(store, file):
+    spool, entry = Spool(file.parent, store.key_file), LogEntry(store.now(), "door_forced")
+    spool.open()
+    with fresh(file, store) as copy:
+        rotate_key(store, ACTOR)
+        keys.write_key_file(store.key_file, keys.read_key_file(store.key_file)[:1])
+        copy.refresh()
+    spool.append([entry])
+    with restarted(file, store) as copy:
+        found = Spool(file.parent, store.key_file).open()
+        assert (copy.seconds_left() > 0, found.entries) == (True, [entry])
 
 
 @on_sqlite
