@@ -89,10 +89,12 @@ class PinAttempts:
 
     def _owners(self, pin: str, claimed: Sequence[Person], hoped: Decision) -> list[Person]:
         """Those whose PIN this is. Duress is logged here, whether or not the door then opens."""
+        if not claimed:
+            self._store.check_pin(None, pin)  # only to take as long
         owners = []
-        for person in claimed or [None]:
+        for person in claimed:
             verdict = self._store.check_pin(person, pin)
-            if person and verdict is not PinCheck.WRONG:
+            if verdict is not PinCheck.WRONG:
                 owners.append(person)
             if verdict is PinCheck.DURESS:
                 self._journal.note(replace(hoped, person=person).sequel(Kind.DURESS))

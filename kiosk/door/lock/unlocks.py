@@ -95,7 +95,7 @@ class Unlocks(Loop):
         def ended(reason: Reason, actor: str | None) -> None:
             if reason in (Reason.BY_STAFF, Reason.LOCKDOWN):
                 self._end_period()
-            elif reason is Reason.RELAY:  # or the unlock hours would try again and again
+            elif reason in (Reason.RELAY, Reason.TOO_SLOW):  # or the unlock hours would begin again at once
                 self._entered_on = None
             self._journal.note(Event(Kind.RELOCKED, reason, attempt=attempt, actor=actor))
 

@@ -111,12 +111,14 @@ def test_whatever_ends_an_unlock_ends_it_for_good_and_is_logged(site):
 
 
 def test_a_kiosk_that_was_frozen_does_not_unlock_again(site, door, monkeypatch):
-    assert unlock(door).done
+    site.cli("doors", "hours", "main", "Mon-Sun 08:00-18:00")
+    door.submit_pin("1", PIN)
+    until(lambda: door.health().unlocked_until)
     monkeypatch.setattr(controller, "UNLOCK_PULSE_SECONDS", 0.3)
     with staying_locked(site), door.monitor._lock:  # which the lock's thread needs in each turn
         until(lambda: not site.twin.unlocked)
         time.sleep(0.3)
-    assert ended(site, 1).reason == "decided too late"
+    assert (ended(site, 1).reason, len(site.events("unlocked"))) == ("decided too late", 1)
 
 
 def test_unlock_hours_wait_for_a_permitted_person_and_stay_ended_through_a_restart(site):
