@@ -55,7 +55,7 @@ def generate(
         * np.exp(1j * np.radians(turn if rotation is None else rotation))
     )
     palm = _lay(random, up, side == "left", np.concatenate([hand.palm, *digits]), off_glass)
-    frames = [_compose(palm, pose) for pose in poses]
+    frames = [palm.holding(pose) for pose in poses]
     parts = [palm.to_scan(part) for part in (hand.palm, _forearm(random), *digits)]
 
     cover = _cover(parts)
@@ -88,11 +88,6 @@ def _pose(finger: body.Finger, splay: float) -> Frame:
     reach = -1j * PIVOT_DEPTH * finger.length
     knuckle = finger.base - reach * np.exp(1j * finger.splay)
     return Frame.pointing(knuckle + reach * np.exp(1j * splay), -1j * np.exp(1j * splay), False)
-
-
-def _compose(outer: Frame, inner: Frame) -> Frame:
-    origin, right, down = outer.to_scan(inner.to_scan(np.array([0, 1, 1j])))
-    return Frame(origin, right - origin, down - origin)
 
 
 def _lay(random: Generator, up: complex, mirrored: bool, outline: Points, off_glass: bool) -> Frame:

@@ -18,6 +18,7 @@ PATCH, ROWS, COLUMNS = 16, 6, 5  # cells to the side of a patch; patches
 HEIGHT, WIDTH = ROWS * PATCH, COLUMNS * PATCH
 CELL = 1.6  # px, or 0.9 mm
 VALLEYS_AT = 35.5 + 13j  # the cell at the centre of the three valleys
+MIDDLE = 38 + 48j  # and at the middle of the palm
 
 # Skin hardly varies in this mixture of the colours, so what does vary there is the sensor's noise.
 NOISE = (-0.4, -0.3, 0.7)
@@ -26,7 +27,7 @@ MIXTURES = (SHADE, TINT, NOISE)
 NOISE_GAINS = (0.7 * np.square(MIXTURES).sum(axis=1) / np.square(NOISE).sum())[:2].astype(np.float32)
 MIN_CLARITY = 0.3  # fine detail keeps this weight, however noisy it looks
 
-GRAIN, LIGHTING = 0.75, 1.0  # px; detail is what lies between these two blurs
+GRAIN, LIGHTING = 0.85, 1.0  # px; detail is what lies between these two blurs
 CONTRAST = 1.2  # cells over which it is evened out
 FAINT, BOLD = 0.03, 16  # of the palm's usual energy: less is not amplified, and more is ink or an edge
 FOREIGN = 0.3  # distance in the logarithms of the colours, from the palm's usual colour to what is not skin
@@ -58,8 +59,7 @@ def read_sheet(hand: Hand, frame: Frame) -> tuple[Sheet, Clarity]:
 
 def pack(sheet: Sheet) -> NDArray[np.uint8]:
     """A byte to a cell: shade in the low four bits, and tint in the high."""
-    nibbles = (sheet + MOST).astype(np.uint8)
-    return nibbles[..., 0] | nibbles[..., 1] << 4
+    return (sheet[..., 0] + MOST + 16 * (sheet[..., 1] + MOST)).astype(np.uint8)
 
 
 _UNPACKED = np.stack([np.arange(256) & 15, np.arange(256) >> 4], axis=1).astype(np.float32) - MOST

@@ -66,13 +66,12 @@ class Gallery:
         successor.basis, successor._matcher = basis, MATCHERS[matcher](basis)
         return successor
 
-    def score(self, template: Template, owner: str) -> float | None:
+    def score(self, template: Template, owner: str, enough: float = np.inf) -> float | None:
         """The best score among one person's scans of the same side; None if there is nothing to compare."""
-        own, found = np.array(self._scans_of.get(owner, []), np.intp), []
-        for reading in template.readings:
-            if len(scans := own[self._left[own] == reading["left"]]):
-                found.append(float(self.compare(reading, scans).max()))
-        return max(found, default=None)
+        own = Gallery(
+            (self.entries[scan] for scan in self._scans_of.get(owner, [])), self.matcher, self.basis
+        )
+        return own.search(template, enough).get(owner)
 
     def search(
         self, template: Template, enough: float = np.inf, without: str | None = None
@@ -94,7 +93,7 @@ class Gallery:
         return dict(sorted(best.items(), key=lambda item: -item[1]))
 
     def compare(self, template: Template, scans: Indices | None = None) -> Scores:
-        """The full score against each of these scans, or against all, whatever their side."""
+        """One try at each of these scans, or at all, whatever their side: no turn, and no second reading."""
         scans = np.arange(len(self)) if scans is None else scans
         return self._matcher.compare(template, self.entries, scans) if len(scans) else np.empty(0)
 

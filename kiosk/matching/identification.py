@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.template import Template
-from kiosk.matching.threshold import TAILS
+from kiosk.matching.threshold import SEARCH_TRIES, TAILS
 
 NO_SCORE = 0.0  # there was no hand of that side to compare with
-SAME_HAND = TAILS["fused"].threshold(scans=1, rate=1e-4)
+SAME_HAND = TAILS["fused"].threshold(SEARCH_TRIES["fused"], rate=1e-4)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def identify(gallery: Gallery, template: Template, threshold: float) -> Match | 
 
 
 def verify(gallery: Gallery, template: Template, owner: str, threshold: float) -> Match | NoMatch:
-    score = gallery.score(template, owner)
+    score = gallery.score(template, owner, enough=threshold)
     if score is None:
         return NoMatch(NO_SCORE)
     return Match(owner, score) if score >= threshold else NoMatch(score)

@@ -18,7 +18,8 @@ Found = tuple[Indices, Scores]
 
 FINALISTS_PER_PERSON = 2  # leaves room for a rival, who would make the match ambiguous
 SKETCH_WEIGHT = 0.15  # of a bit of the sketch, against the glance's unit, in choosing the finalists
-COMPARED_AT_ONCE = 8  # few enough to stay in the processor's cache
+STANDS_OUT, CROWD = 1.6, 16  # times the median glance, among at least this many
+COMPARED_AT_ONCE = 4  # few enough to stay in the processor's cache
 SHAPE_CANDIDATES = 320
 
 
@@ -33,13 +34,20 @@ class Enrolled(Protocol):
 class Look:
     """One pass of the search: a glance at the nearest scans by sketch, then a comparison with the best."""
 
-    nudged: bool  # the sketch is also tried a little to each side
+    turn: int  # degrees; a finger that touches its neighbour moves a valley, and so turns the palm's frame
+    nudges: int  # how many of the shifted sketches rank the scans
     glances: int
     roster_share: float  # glance at this share of a large roster instead
     finalists: int
+    choosy: bool  # compare only with scans that stand out at a glance
 
 
-LOOKS = (Look(False, 24, 0.002, 3), Look(True, 150, 0.015, 5))
+TURNS = (0, 7, -7)
+LOOKS = (
+    Look(turn=0, nudges=1, glances=24, roster_share=0.002, finalists=3, choosy=True),
+    Look(turn=0, nudges=5, glances=100, roster_share=0.008, finalists=6, choosy=False),
+    *(Look(turn, nudges=3, glances=24, roster_share=0.001, finalists=2, choosy=True) for turn in TURNS[1:]),
+)
 
 
 @dataclass(frozen=True)
@@ -54,23 +62,13 @@ class FusedMatcher:
         self, template: Template, entries: Sequence[Enrolled], index: NDArray[Any], eligible: Flags
     ) -> Iterator[Found]:
         """Ever wider searches, each of which scores a few more scans."""
-        probe, left = Probe(template), np.flatnonzero(eligible)
-        glance = shortlist.Glance(probe.sheet)
+        probes = {turn: Probe(template, turn) for turn in TURNS}
+        left = {turn: np.flatnonzero(eligible) for turn in TURNS}
         for look in LOOKS:
-            near = left
-            if len(left) > look.finalists:
-                own = shortlist.sketches(probe.sheet) if look.nudged else template["sketch"][None]
-                distances = shortlist.distances(own, index)
-                near = left[
-                    _smallest(distances[left], max(look.glances, int(look.roster_share * len(entries))))
-                ]
-                likeness = glance.at(np.array([entries[scan].template["glance"] for scan in near.tolist()]))
-                near = _finalists(
-                    near[np.argsort(SKETCH_WEIGHT * distances[near] - likeness)], entries, look.finalists
-                )
-            if len(near):
-                yield near, self._scores(probe, entries, near)
-            left = left[~np.isin(left, near)]
+            finalists = _shortlist(probes[look.turn], look, entries, index, left[look.turn])
+            if len(finalists):
+                yield finalists, self._scores(probes[look.turn], entries, finalists)
+            left[look.turn] = left[look.turn][~np.isin(left[look.turn], finalists)]
 
     def compare(self, template: Template, entries: Sequence[Enrolled], scans: Indices) -> Scores:
         probe, batches = (
@@ -118,6 +116,20 @@ class ShapeMatcher:
 
 
 MATCHERS: dict[Matcher, type[FusedMatcher | ShapeMatcher]] = {"fused": FusedMatcher, "ica2": ShapeMatcher}
+
+
+def _shortlist(
+    probe: Probe, look: Look, entries: Sequence[Enrolled], sketches: NDArray[Any], scans: Indices
+) -> Indices:
+    if len(scans) <= look.finalists:
+        return scans
+    distances = shortlist.distances(probe.sketches(look.nudges), sketches)
+    near = scans[_smallest(distances[scans], max(look.glances, int(look.roster_share * len(entries))))]
+    likeness = probe.glance.at(np.array([entries[scan].template["glance"] for scan in near.tolist()]))
+    ranks = np.argsort(SKETCH_WEIGHT * distances[near] - likeness)
+    if look.choosy and len(near) >= CROWD:
+        ranks = ranks[likeness[ranks] > STANDS_OUT * np.sort(likeness)[len(near) // 2]]
+    return _finalists(near[ranks], entries, look.finalists)
 
 
 def _finalists(ranked: Indices, entries: Sequence[Enrolled], count: int) -> Indices:

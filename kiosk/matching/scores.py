@@ -1,5 +1,7 @@
 """The two matchers' scores. Each keeps its meaning whatever the roster, and after a refit."""
 
+import cmath
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -7,18 +9,19 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching import creases, elastic, ica
+from kiosk.matching import creases, elastic, ica, shortlist
 from kiosk.matching.correlation import REACH, Windows
 from kiosk.matching.template import CLARITY_UNIT, UNSEEN, Template
+from kiosk.vision.geometry import Frame
 
 Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
 STRETCH_COSTS = (4, 6)  # standard deviations; see `elastic.best_total`
-NO_EVIDENCE, FULL_EVIDENCE = 0.025, 680  # the score of a total of 0, and the total that adds 1 to it
+NO_EVIDENCE, FULL_EVIDENCE = 0.0215, 616  # the score of a total of 0, and the total that adds 1 to it
 BLIND_SPOT = 1.5  # cells; further apart than this, two scans share nothing of one speck
 UNMOVED = 0.22  # share of the texture's signs that differ; strangers have 0.36 ± 0.025
-CHANCE = 0.07  # creases score this for few strangers; only what lies above it is evidence
+CHANCE = 0.075  # creases score this for few strangers; only what lies above it is evidence
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
 
@@ -32,10 +35,31 @@ class Probe:
     """A template, made ready for comparison with many others."""
 
     template: Template
+    turn: float = 0  # degrees by which its sheet is turned
+
+    @cached_property
+    def frame(self) -> Frame:
+        """Where on the glass the turned sheet lies."""
+        return Frame(*self.template["place"].tolist()).holding(self._turned)
 
     @cached_property
     def sheet(self) -> creases.Sheet:
-        return creases.unpack(self.template["creases"])
+        sheet = creases.unpack(self.template["creases"])
+        return self._turned.sample(sheet, creases.WIDTH, creases.HEIGHT, sharp=True) if self.turn else sheet
+
+    def sketches(self, nudges: int) -> shortlist.Words:
+        if nudges == 1 and not self.turn:
+            return self.template["sketch"][None]
+        return shortlist.sketches(self.sheet)[:nudges]
+
+    @cached_property
+    def glance(self) -> shortlist.Glance:
+        return shortlist.Glance.of(self.sheet)
+
+    @property
+    def _turned(self) -> Frame:
+        across = cmath.rect(1, math.radians(self.turn))
+        return Frame(creases.MIDDLE * (1 - across), across, 1j * across)
 
     @cached_property
     def _windows(self) -> Windows:
@@ -45,8 +69,9 @@ class Probe:
         """Against each of the stacked templates."""
         sheets, clarity = creases.unpack(records["creases"]), records["clarity"] / np.float32(CLARITY_UNIT)
         agreement = self._windows.agreement(sheets, clarity)
-        agreement *= ~self._blind(records)
-        total = elastic.best_total(agreement, STRETCH_COSTS).astype(np.float64)
+        agreement *= ~self._blind(records)[:, None]
+        by_blend = elastic.best_total(agreement.reshape(-1, *agreement.shape[2:]), STRETCH_COSTS)
+        total = by_blend.reshape(agreement.shape[:2]).max(axis=1).astype(np.float64)
         return np.minimum(NO_EVIDENCE + total / FULL_EVIDENCE, 1)
 
     def _blind(self, records: NDArray[Any]) -> NDArray[np.bool_]:
@@ -55,9 +80,8 @@ class Probe:
         Marks on the glass are the same in every scan, so agreement there is no evidence. It counts only if
         the textures, which are too coarse to show such marks, say that it is one hand, unmoved.
         """
-        origin, across, down = self.template["place"].tolist()
-        offsets = np.moveaxis(_CENTRES @ records["place"].T, -1, 0) - origin
-        x, y = ((offsets / axis).real - centres for axis, centres in ((across, _ACROSS), (down, _DOWN)))
+        met = self.frame.from_scan(np.moveaxis(_CENTRES @ records["place"].T, -1, 0))
+        x, y = met.real - _ACROSS, met.imag - _DOWN
         x[_differing(self.template["texture"], records["texture"]) < UNMOVED] = np.inf
         x, y = (np.square(shift[..., None].astype(np.float32) - _SHIFTS) for shift in (x, y))
         return y[..., None] + x[..., None, :] < BLIND_SPOT**2

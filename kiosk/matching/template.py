@@ -93,7 +93,8 @@ def make_template(hand: Hand) -> Template:
         np.where(seen, texture, UNSEEN).ravel()[_texture_cells()],
         np.where(seen[::2, ::2], np.rint(silhouette * SILHOUETTE_UNIT), UNSEEN).ravel(),
     )
-    return Template(np.array([record], RECORD).tobytes(), hand.other_side and make_template(hand.other_side))
+    other_side = make_template(hand.other_side) if hand.other_side else None
+    return Template(np.array([record], RECORD).tobytes(), other_side)
 
 
 def stack(templates: list[Template]) -> NDArray[Any]:

@@ -8,12 +8,14 @@ import numpy as np
 
 from kiosk.matching.curves import equal_error
 from kiosk.matching.gallery import Gallery
+from kiosk.matching.matchers import TURNS
 from kiosk.matching.model import MIN_PEOPLE, Model, Task
 from kiosk.matching.scores import Matcher
 
-# The bound is for a whole attempt. The door may look at a band and then at the whole glass, and each
-# picture may be read as a left hand and as a right.
-TRIES = 4
+# The bound is for a whole attempt, so it is charged for every try that a stranger's hand gets at one scan.
+SEARCH_TRIES: dict[Matcher, int] = {"fused": len(TURNS), "ica2": 1}
+PICTURES, SIDES = 2, 2  # a band and then the whole glass; each read as a left hand and as a right
+TRIES = {matcher: PICTURES * SIDES * tries for matcher, tries in SEARCH_TRIES.items()}
 SITE_QUANTILE = 0.9  # a site's scores are trusted this far out; beyond, fitted tails are too hopeful
 SAME_HAND_RATE = 1e-6  # two people who agree past this stranger rate are one hand, and no part of the curve
 
@@ -33,7 +35,7 @@ class Tail:
 
 
 # Each lies above the tails of every set of real hands that we have: see docs/recognition.md.
-TAILS: dict[Matcher, Tail] = {"fused": Tail(0.079, 0.0043), "ica2": Tail(0.1, 0.024)}
+TAILS: dict[Matcher, Tail] = {"fused": Tail(0.0743, 0.0043), "ica2": Tail(0.1, 0.024)}
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def choose_threshold(
     gallery: Gallery, model: Model, task: Task, setting: Literal["eer"] | float, max_stranger_rate: float
 ) -> Threshold:
     curves = model.curves(gallery.matcher, task)
-    scans = TRIES * max(1, len(gallery) if task == "identify" else gallery.most_scans)
+    scans = TRIES[gallery.matcher] * max(1, len(gallery) if task == "identify" else gallery.most_scans)
     tail = site_tail(model, gallery.matcher)
     bound = tail.threshold(scans, max_stranger_rate)
     strangers = curves.impostor[curves.impostor < tail.threshold(model.scans, SAME_HAND_RATE)]
@@ -81,7 +83,8 @@ def site_tail(model: Model, matcher: Matcher) -> Tail:
     tail, strangers = TAILS[matcher], model.curves(matcher, "identify").impostor
     if len(model.fitted_on) < MIN_PEOPLE or not len(strangers):
         return tail
-    excess = float(np.quantile(strangers, SITE_QUANTILE)) - tail.threshold(model.scans, 1 - SITE_QUANTILE)
+    allowed = tail.threshold(SEARCH_TRIES[matcher] * model.scans, 1 - SITE_QUANTILE)
+    excess = float(np.quantile(strangers, SITE_QUANTILE)) - allowed
     return replace(tail, anchor=tail.anchor + max(0, excess))
 
 

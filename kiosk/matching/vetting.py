@@ -10,7 +10,7 @@ import numpy as np
 from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.identification import same_hand
 from kiosk.matching.template import Template
-from kiosk.matching.threshold import TAILS
+from kiosk.matching.threshold import TAILS, TRIES
 from kiosk.vision.hand import Hand
 
 ODD_ONE_OUT = "It does not match the other scans."
@@ -44,7 +44,7 @@ def vet(templates: Sequence[Template], owner: str | None, gallery: Gallery, thre
     }
     if gallery.matcher != "fused":  # ICA2 is blind on a small roster, and duplicates must not slip in then
         gallery = gallery.using("fused", None)
-        threshold = TAILS["fused"].threshold(len(gallery), 1e-4)
+        threshold = TAILS["fused"].threshold(TRIES["fused"] * len(gallery), 1e-4)
     for number in kept:
         for rival, score in gallery.search(templates[number], threshold, without=owner).items():
             if score >= threshold:

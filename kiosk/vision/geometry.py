@@ -40,12 +40,16 @@ class Frame:
         """The matrix that takes a row (1, x, y) to the scan."""
         return [(vector.real, vector.imag) for vector in (self.origin, self.x_axis, self.y_axis)]
 
-    def sample(self, image: Image, width: int, height: int | None = None) -> Image:
+    def holding(self, inner: "Frame") -> "Frame":
+        """A frame that is given within this one, as it lies on the scan."""
+        origin, right, down = self.to_scan(inner.to_scan(np.array([0, 1, 1j]))).tolist()
+        return Frame(origin, right - origin, down - origin)
+
+    def sample(self, image: Image, width: int, height: int | None = None, *, sharp: bool = False) -> Image:
         """The rectangle or square of `image` that starts at the origin, with one pixel to a unit."""
         matrix = np.array(self.axes)[[1, 2, 0]].T
-        return cv2.warpAffine(
-            image, matrix, (width, height or width), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        )
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
+        return cv2.warpAffine(image, matrix, (width, height or width), flags=flags)
 
 
 def unit(vector: complex) -> complex:

@@ -71,8 +71,8 @@ def _lies_on_paper(hand: Hand) -> bool:
     outwards = np.exp(1j * np.angle(np.diff(outline))) * (-1j if hand.skeleton.mirrored else 1j)
     beside = outline[1:] + 4 * outwards
     beside = beside[~at_edge(beside, hand.pixels)]
-    levels = hand.pixels[beside.imag.astype(int), beside.real.astype(int)].reshape(len(beside), -1)
-    return np.count_nonzero(levels.mean(axis=1) > PAPER_WHITE) > 0.6 * len(beside)
+    levels = hand.pixels[beside.imag.astype(int), beside.real.astype(int)].reshape(-1, hand.pixels[0, 0].size)
+    return int(np.count_nonzero(levels.mean(axis=1) > PAPER_WHITE)) > 0.6 * len(beside)
 
 
 def _detail(shade: Image, inside: Image) -> list[float]:

@@ -13,6 +13,7 @@ from kiosk.vision.geometry import Frame, Points
 SPAN = 22  # px along the outline on either side of a valley
 WEB = 7  # px of it that may lie flat between two fingers
 MIN_DEPTH = 0.47  # of SPAN, from the valley to the line between those two points
+SIDES = np.array([[-12, 12], [-36, 36]])  # px from a valley: the two pairs of points that give its direction
 MAX_VALLEYS = 24  # more are no hand, and not worth trying in turn
 USUAL_SIZE, SIZE_SPREAD = 125, 0.3  # px, and in its logarithm: wide enough that a wrong dpi can be named
 MISSING = 2.8  # spreads that a valley costs where none is seen, as between fingers that touch
@@ -93,7 +94,7 @@ def _find_valleys(outline: Points) -> tuple[NDArray[np.intp], Points]:
     peaks = peaks[np.diff(peaks, prepend=-SPAN - 1) > SPAN]
 
     # Higher up, the fingers' sides are straight, whatever the shape of the web.
-    sides = outline.take(peaks[:, None, None] + [[-12, 12], [-36, 36]], mode="wrap").sum(axis=2)
+    sides = outline.take(peaks[:, None, None] + SIDES, mode="wrap").sum(axis=2)
     openings = np.exp(1j * np.angle(sides[:, 1] - sides[:, 0] + outwards[peaks]))
     near = (peaks[:, None] + np.arange(-SPAN // 2, SPAN // 2 + 1)) % count
     bottoms = (outline[near] / openings[:, None]).real.argmin(axis=1)

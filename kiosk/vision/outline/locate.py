@@ -15,8 +15,7 @@ from kiosk.vision.outline.skeleton import Skeleton, fit_skeleton
 from kiosk.vision.retry import Problem, Unusable
 
 # In spreads.
-SURE_MISFIT = 1.0  # no other reading of a whole hand is tried
-GOOD_MISFIT = 1.1  # no other outline is tried, as for nine real scans in ten
+GOOD_MISFIT = 0.9  # a reading this good ends the search, as for nine clean scans in ten
 MAX_MISFIT = 1.75
 DOUBT = 0.8  # the other side stays possible if it fits within this much
 
@@ -42,7 +41,7 @@ def locate(pixels: Image) -> Location:
     for segmentation, contour in _outlines(pixels):
         for skeleton in _skeletons(contour, segmentation.mask):
             found.append((segmentation, skeleton))
-            if skeleton.misfit < SURE_MISFIT and all(skeleton.whole):
+            if skeleton.misfit < GOOD_MISFIT and all(skeleton.whole):
                 break
         if any(skeleton.misfit < GOOD_MISFIT for _, skeleton in found):
             break

@@ -71,7 +71,7 @@ def _unlike_the_light(pixels: Image, around: Image) -> Image:
     light = np.median(around, axis=0) + 30  # a dark background says little, and its light is taken as white
     rough = colours @ (SKIN_COLOUR - light * (SKIN_COLOUR @ light) / (light @ light))
     low, high = np.quantile(rough, [0.25, 0.96])
-    background, skin = colours[rough <= 0.7 * low + 0.3 * high], colours[rough >= (low + high) / 2]
+    background, skin = colours[rough <= low + 0.3 * (high - low)], colours[rough >= high - (high - low) / 2]
     moments = background.T @ background / len(background) + WHITE_LIGHT**2 + COLOUR_NOISE**2 * np.eye(3)
     weights = np.linalg.solve(moments, skin.mean(axis=0) + SKIN_COLOUR)
     weights *= COLOUR_GAIN / np.linalg.norm(weights)

@@ -18,7 +18,7 @@ SIDE_REACHES = (0.7, 1.15)  # hand sizes from the valleys; the palm's side is st
 
 THUMB = anatomy.BASES[:1] + 0.25 - 0.2j  # with this point on the scan, a thumb should be seen
 SHORT = 0.78  # of the proto-hand's length; a shorter finger is bent, or has lost its end
-ODD = 1.7  # spreads; what a short finger or a wide one costs
+ODD = 1.5  # spreads; what a short finger or a wide one costs
 MAX_EDGE_MISFIT = 4  # spreads; an edge further out than this is a sleeve's
 NO_THUMB, THUMB_OFF_SCAN = 3.2, 1.2  # spreads
 MAX_THUMB_WIDTH = 0.45  # hand sizes

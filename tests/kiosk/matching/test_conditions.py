@@ -1,5 +1,7 @@
 """Each kind of trouble at an entrance, on generated hands. This proves the plumbing, and no accuracy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,13 +11,14 @@ from kiosk.matching.identification import Match, identify, same_hand
 from kiosk.matching.template import make_template
 from kiosk.matching.threshold import TAILS, TRIES
 from kiosk.vision import reference_scan
+from kiosk.vision.geometry import Frame
 from kiosk.vision.normalize import normalize
 from kiosk.vision.retry import Problem
 from tests.support import spoil
 from tests.support.conditions import PARTIAL, WHOLE, in_a_cuff, lit, stamped, with_a_plaster
 from tests.support.hands import generated, hand_of, template_of
 
-THRESHOLD = TAILS["fused"].threshold(TRIES * 1500, 1e-4)  # of a site with 500 people
+THRESHOLD = TAILS["fused"].threshold(TRIES["fused"] * 1500, 1e-4)  # of a site with 500 people
 MEMBERS = range(30)
 
 
@@ -66,8 +69,17 @@ def test_marks_on_the_glass_are_known_again_in_a_band_of_it():
     )
 
 
+@pytest.mark.parametrize("degrees", [-10, 10])
+def test_a_palm_whose_direction_was_misjudged_is_turned_and_tried_again(gallery, degrees):
+    hand = hand_of(generate(4, 2))
+    across = np.exp(1j * np.radians(degrees))
+    frame = hand.skeleton.frame.holding(Frame(0.5j * (1 - across), across, 1j * across))
+    template = make_template(replace(hand, skeleton=replace(hand.skeleton, frame=frame)))
+    assert gallery.search(template)["4"] > 1.5 * gallery.compare(template).max()
+
+
 def test_a_hand_that_could_be_either_side_is_tried_as_both(gallery):
     right, left = hand_of(generate(4, 2)), hand_of(generate(9, side="left"))
-    misread = make_template(type(left)(left.pixels, left.skeleton, other_side=right))
+    misread = make_template(replace(left, other_side=right))
     assert identify(gallery, misread, THRESHOLD).owner == "4"
     assert gallery.score(misread, "4") > THRESHOLD

@@ -177,7 +177,7 @@ def test_a_loose_number_is_refused_with_its_meaning():
 )
 def test_nothing_makes_the_threshold_looser_than_the_bound(genuine, impostor, setting, rate, people):
     chosen = threshold(with_curves(genuine, impostor, people), setting, rate)
-    assert chosen.value >= TAIL.threshold(TRIES * 6, rate)
+    assert chosen.value >= TAIL.threshold(TRIES["fused"] * 6, rate)
     assert chosen.stranger_rate <= rate * 1.000001
 
 

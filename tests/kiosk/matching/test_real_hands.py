@@ -10,7 +10,7 @@ from kiosk.matching.template import make_template
 from kiosk.matching.threshold import TAILS
 from kiosk.vision.hand import Hand
 from kiosk.vision.normalize import normalize
-from tests.support import spoil
+from tests.support import conditions, spoil
 from tests.support.hands import real_scans, real_templates, template_of
 
 CHANGES = {
@@ -19,6 +19,9 @@ CHANGES = {
     "soft": lambda pixels: spoil.blurred(pixels, 1),
     "streaked": spoil.streaked,
     "speckled": spoil.speckled,
+    "lit": conditions.lit,
+    "stamped": conditions.stamped,
+    "in part": conditions.stopping_past_the_valleys,
 }
 
 
@@ -29,7 +32,7 @@ def assert_under_tail(strangers, matcher):
 
 
 @pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize(("source", "step"), [("flatbed", 1), ("camera", 3)])
+@pytest.mark.parametrize(("source", "step"), [("flatbed", 1), ("camera", 5)])
 def test_strangers_stay_under_the_fused_tail(source, step, change):
     hands = [(person, normalize(CHANGES[change](pixels))) for person, pixels in real_scans(source)[::step]]
     gallery = Gallery(

@@ -24,7 +24,7 @@ def random_sheet(seed):
 
 
 def agreement(one, other):
-    return Windows.of(one, CLEAR).agreement(other[None], CLEAR[None])[0]
+    return Windows.of(one, CLEAR).agreement(other[None], CLEAR[None])[0, 0]
 
 
 @settings(max_examples=30)
