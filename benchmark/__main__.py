@@ -32,6 +32,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hand
 REAL_HANDS = Path(__file__).resolve().parents[2] / "shared" / "hands"
 EVENTS_EACH = 100
 MAX_MEGABYTES = 1000
+TROUBLED_EVERY = 3  # of the members
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def main() -> int:
             progress(f"Running the daemon for {place.people:,} people")
             with service.running(place) as door:
                 figures.append(service.measure(door, scans))
+        scans |= sites.troubled(scans["members"][::TROUBLED_EVERY])
         if real := sorted(options.hands.glob("flatbed/*/*")):
             scans["real flatbed scans, as strangers"] = [read_image(file).pixels for file in real]
         rows += _table("Scan to decision", _decision_rows(usual, large, figures, scans, mediapipe))
@@ -105,7 +107,14 @@ def _decision_rows(
             paths["daemon"] = [one.match[kind] for one in figures]
             paths["`identify`, each file"] = [one.identify[kind] for one in figures]
         for path, (at_usual, at_large) in paths.items():
-            yield compared(f"{few}, {kind}, {path}", at_usual, "MediaPipe", median(landmarks[kind]), 1)
+            most = 0.5 if kind == "members" else 1
+            yield compared(
+                f"{few}, {kind}, {path}",
+                at_usual,
+                "MediaPipe",
+                median(landmarks[kind] or landmarks["members"]),
+                most,
+            )
             yield compared(f"{many}, {kind}, {path}", at_large, few, at_usual, 2)
     yield compared(
         f"{many}, on to the logged grant and the relay", figures[1].relay, few, figures[0].relay, 2

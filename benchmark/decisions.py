@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -11,7 +12,8 @@ from benchmark import rival
 from benchmark.results import Row, compared, timed
 from benchmark.sites import Building, Probes
 from drivers.scanners.scanner import Scan
-from kiosk.demo.hands import sample
+from kiosk.demo import conditions
+from kiosk.demo.hands import generate, sample
 from kiosk.evaluation.scans import Collection, find_scans, read_scans
 from kiosk.matching.gallery import GalleryEntry
 from kiosk.matching.identification import Match
@@ -23,7 +25,7 @@ from kiosk.vision.scan import DPI
 from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 ROUNDS = 3  # in turn with the yardstick, so that a busy minute slows both
-FULL_SEARCHES = 10  # each takes seconds
+FULL_SEARCHES = 3  # each takes many seconds
 REAL_SOURCES = {"flatbed": None, "camera": "camera-revisit"}  # each with its later sitting
 
 
@@ -48,6 +50,12 @@ def shortlist_loss(place: Building, count: int, real_hands: Path) -> Iterator[Ro
     generated = [(place.keys[person], sample(person, PLACEMENTS).template) for person in people]
     yield _loss("generated hands", recognizer, generated)
     yield _against_full_search(recognizer, generated[:: max(1, count // FULL_SEARCHES)])
+    troubled = [
+        (place.keys[person], examine(Scan(condition(generate(person, PLACEMENTS)), DPI)).reading)
+        for person, condition in zip(people, cycle(conditions.WHOLE + conditions.PARTIAL))
+    ]
+    usable = [(owner, reading.template) for owner, reading in troubled if isinstance(reading, Sample)]
+    yield _loss("generated hands under modelled conditions", recognizer, usable)
     for source, later in REAL_SOURCES.items():
         if (real_hands / source).is_dir():
             found = find_scans(real_hands / source, real_hands / later if later else None)
@@ -79,7 +87,7 @@ def _loss(what: str, recognizer: Recognizer, probes: list[tuple[str, Template]])
     passing = [
         (owner, probe)
         for owner, probe in probes
-        if (recognizer.gallery.score(probe, owner) or 0) >= threshold
+        if (recognizer.gallery.score(probe, owner, threshold) or 0) >= threshold
     ]
     found = [(owner, recognizer.recognize(probe)) for owner, probe in passing]
     admitted = sum(isinstance(match, Match) and match.owner == owner for owner, match in found)

@@ -16,6 +16,7 @@ from benchmark.results import progress, timed
 from drivers.simulators.twins import ModbusTwin
 from enrollment.biometrics import hands
 from enrollment.db.store import Store
+from kiosk.demo import conditions
 from kiosk.demo.hands import generate, sample
 from kiosk.demo.premises import ACTOR, DemoSite, add_admin
 from kiosk.matching.template import PIPELINE_VERSION
@@ -26,6 +27,16 @@ from kiosk.vision.reference_scan import encode
 from kiosk.workflows.enrolment.enrolling import PLACEMENTS
 
 OUTSIDERS = 10**6  # generated people from this number on are in no roster
+
+HARDEST: dict[str, conditions.Condition] = {
+    "in a lit room": conditions.lit_warmly,
+    "on a contact sensor in a lit room": lambda scan: conditions.lit(conditions.on_a_contact_sensor(scan)),
+    "with darker skin and noise": lambda scan: conditions.with_a_noisy_sensor(
+        conditions.with_darker_skin(scan)
+    ),
+    "with a short finger": conditions.with_a_short_finger,
+    "without thumb or little finger": conditions.without_thumb_or_little_finger,
+}
 
 Probes = dict[str, list[Image]]  # scans by the kind of person, "members" or "strangers"
 
@@ -75,6 +86,11 @@ def probes(people: int, count: int) -> Probes:
     """New placements of members, spread over a roster of this many, and of as many strangers."""
     members = [generate(number * people // count, PLACEMENTS + number) for number in range(count)]
     return {"members": members, "strangers": [generate(OUTSIDERS + number) for number in range(count)]}
+
+
+def troubled(members: list[Image]) -> Probes:
+    """The members' scans under each of the modelled conditions that cost the most time."""
+    return {f"members {name}": [condition(scan) for scan in members] for name, condition in HARDEST.items()}
 
 
 def _enrol(store: Store, settings: Settings, templates: Iterator[list[bytes]]) -> list[str]:

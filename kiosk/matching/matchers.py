@@ -16,7 +16,6 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Found = tuple[Indices, Scores]
 
-FINALISTS_PER_PERSON = 2  # leaves room for a rival, who would make the match ambiguous
 SKETCH_WEIGHT = 0.15  # of a bit of the sketch, against the glance's unit, in choosing the finalists
 STANDS_OUT, CROWD = 1.6, 16  # times the median glance, among at least this many
 COMPARED_AT_ONCE = 4  # few enough to stay in the processor's cache
@@ -37,16 +36,20 @@ class Look:
     turn: int  # degrees; a finger that touches its neighbour moves a valley, and so turns the palm's frame
     nudges: int  # how many of the shifted sketches rank the scans
     glances: int
-    roster_share: float  # glance at this share of a large roster instead
+    gallery_share: float  # glance at this share of a large gallery instead
     finalists: int
+    each: int  # of them for one person, which leaves room for a rival, who would make the match ambiguous
     choosy: bool  # compare only with scans that stand out at a glance
 
 
 TURNS = (0, 7, -7)
 LOOKS = (
-    Look(turn=0, nudges=1, glances=24, roster_share=0.002, finalists=3, choosy=True),
-    Look(turn=0, nudges=5, glances=100, roster_share=0.008, finalists=6, choosy=False),
-    *(Look(turn, nudges=3, glances=24, roster_share=0.001, finalists=2, choosy=True) for turn in TURNS[1:]),
+    Look(turn=0, nudges=1, glances=24, gallery_share=0.002, finalists=3, each=1, choosy=True),
+    Look(turn=0, nudges=5, glances=100, gallery_share=0.008, finalists=6, each=3, choosy=False),
+    *(
+        Look(turn, nudges=1, glances=24, gallery_share=0.001, finalists=2, each=2, choosy=True)
+        for turn in TURNS[1:]
+    ),
 )
 
 
@@ -124,22 +127,22 @@ def _shortlist(
     if len(scans) <= look.finalists:
         return scans
     distances = shortlist.distances(probe.sketches(look.nudges), sketches)
-    near = scans[_smallest(distances[scans], max(look.glances, int(look.roster_share * len(entries))))]
+    near = scans[_smallest(distances[scans], max(look.glances, int(look.gallery_share * len(entries))))]
     likeness = probe.glance.at(np.array([entries[scan].template["glance"] for scan in near.tolist()]))
     ranks = np.argsort(SKETCH_WEIGHT * distances[near] - likeness)
     if look.choosy and len(near) >= CROWD:
         ranks = ranks[likeness[ranks] > STANDS_OUT * np.sort(likeness)[len(near) // 2]]
-    return _finalists(near[ranks], entries, look.finalists)
+    return _finalists(near[ranks], entries, look)
 
 
-def _finalists(ranked: Indices, entries: Sequence[Enrolled], count: int) -> Indices:
+def _finalists(ranked: Indices, entries: Sequence[Enrolled], look: Look) -> Indices:
     chosen: list[int] = []
     seen: Counter[str] = Counter()
     for scan in ranked.tolist():
         seen[owner := entries[scan].owner] += 1
-        if seen[owner] <= FINALISTS_PER_PERSON:
+        if seen[owner] <= look.each:
             chosen.append(scan)
-        if len(chosen) == count:
+        if len(chosen) == look.finalists:
             break
     return np.array(chosen, np.intp)
 

@@ -18,7 +18,8 @@ Matcher = Literal["fused", "ica2"]
 Scores = NDArray[np.float64]
 
 STRETCH_COSTS = (4, 6)  # standard deviations; see `elastic.best_total`
-NO_EVIDENCE, FULL_EVIDENCE = 0.0215, 616  # the score of a total of 0, and the total that adds 1 to it
+# From the patches' total to a score. The first stretch holds every threshold; the last ends at perfection.
+TOTALS, SCORES = (0, 172, 762), (0.0215, 0.3007, 1)
 BLIND_SPOT = 1.5  # cells; further apart than this, two scans share nothing of one speck
 UNMOVED = 0.22  # share of the texture's signs that differ; strangers have 0.36 ± 0.025
 CHANCE = 0.075  # creases score this for few strangers; only what lies above it is evidence
@@ -69,27 +70,29 @@ class Probe:
         """Against each of the stacked templates."""
         sheets, clarity = creases.unpack(records["creases"]), records["clarity"] / np.float32(CLARITY_UNIT)
         agreement = self._windows.agreement(sheets, clarity)
-        agreement *= ~self._blind(records)[:, None]
+        self._ignore_the_glass(agreement, records)
         by_blend = elastic.best_total(agreement.reshape(-1, *agreement.shape[2:]), STRETCH_COSTS)
-        total = by_blend.reshape(agreement.shape[:2]).max(axis=1).astype(np.float64)
-        return np.minimum(NO_EVIDENCE + total / FULL_EVIDENCE, 1)
+        total = by_blend.reshape(agreement.shape[:2]).max(axis=1)
+        return np.interp(total, TOTALS, SCORES)
 
-    def _blind(self, records: NDArray[Any]) -> NDArray[np.bool_]:
-        """The shifts at which each patch meets the same spot of glass.
+    def _ignore_the_glass(self, agreement: elastic.Evidence, records: NDArray[Any]) -> None:
+        """Blank the shifts at which a patch meets the same spot of glass.
 
         Marks on the glass are the same in every scan, so agreement there is no evidence. It counts only if
         the textures, which are too coarse to show such marks, say that it is one hand, unmoved.
         """
         met = self.frame.from_scan(np.moveaxis(_CENTRES @ records["place"].T, -1, 0))
-        x, y = met.real - _ACROSS, met.imag - _DOWN
-        x[_differing(self.template["texture"], records["texture"]) < UNMOVED] = np.inf
-        x, y = (np.square(shift[..., None].astype(np.float32) - _SHIFTS) for shift in (x, y))
-        return y[..., None] + x[..., None, :] < BLIND_SPOT**2
+        across, down = met.real - _ACROSS, met.imag - _DOWN
+        in_reach = np.maximum(np.abs(across), np.abs(down)).min(axis=(1, 2)) < REACH + BLIND_SPOT
+        for hand in np.flatnonzero(in_reach):
+            if _differing(self.template["texture"], records["texture"][hand]) >= UNMOVED:
+                x, y = (np.square(shift[hand, ..., None] - _SHIFTS) for shift in (across, down))
+                agreement[hand] *= y[..., None] + x[..., None, :] >= BLIND_SPOT**2
 
 
-def _differing(own: NDArray[np.int8], others: NDArray[np.int8]) -> Scores:
-    seen = (own != UNSEEN) & (others != UNSEEN)
-    return np.count_nonzero(seen & ((own > 0) != (others > 0)), axis=1) / (seen.sum(axis=1) + 1)
+def _differing(one: NDArray[np.int8], other: NDArray[np.int8]) -> float:
+    seen = (one != UNSEEN) & (other != UNSEEN)
+    return float(np.mean((one[seen] > 0) != (other[seen] > 0))) if seen.any() else 1
 
 
 def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:

@@ -3,20 +3,13 @@
 import cv2
 import numpy as np
 
+from kiosk.demo.conditions import eight_bits, grey
 from kiosk.vision.geometry import fill
 from tests.support.hands import hand_of
 
 
-def eight_bits(pixels):
-    return np.clip(pixels, 0, 255).astype(np.uint8)
-
-
 def noisy(pixels, sigma=2):
     return eight_bits(pixels + np.random.default_rng(0).normal(0, sigma, pixels.shape))
-
-
-def grey(pixels):
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def darkened(pixels):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kiosk.demo.conditions import PARTIAL, WHOLE, in_a_cuff, lit, stamped, with_a_plaster
 from kiosk.demo.hands import generate
 from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.identification import Match, identify, same_hand
@@ -15,7 +16,6 @@ from kiosk.vision.geometry import Frame
 from kiosk.vision.normalize import normalize
 from kiosk.vision.retry import Problem
 from tests.support import spoil
-from tests.support.conditions import PARTIAL, WHOLE, in_a_cuff, lit, stamped, with_a_plaster
 from tests.support.hands import generated, hand_of, template_of
 
 THRESHOLD = TAILS["fused"].threshold(TRIES["fused"] * 1500, 1e-4)  # of a site with 500 people

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from kiosk.demo import conditions
 from kiosk.matching.gallery import Gallery, GalleryEntry
 from kiosk.matching.identification import Match, identify
 from kiosk.matching.model import MIN_PEOPLE, fit_basis
@@ -10,7 +11,7 @@ from kiosk.matching.template import make_template
 from kiosk.matching.threshold import TAILS
 from kiosk.vision.hand import Hand
 from kiosk.vision.normalize import normalize
-from tests.support import conditions, spoil
+from tests.support import spoil
 from tests.support.hands import real_scans, real_templates, template_of
 
 CHANGES = {

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 
+from kiosk.demo.conditions import stopping_past_the_valleys, with_a_noisy_sensor
 from kiosk.demo.hands import generate
 from kiosk.matching import creases, elastic, ica, scores, shortlist
 from kiosk.matching.correlation import REACH, Windows
@@ -12,7 +13,6 @@ from kiosk.matching.template import RECORD, Template, TemplateError, stack
 from kiosk.matching.threshold import TAILS
 from kiosk.vision.geometry import blur
 from tests.support import spoil
-from tests.support.conditions import stopping_past_the_valleys, with_a_noisy_sensor
 from tests.support.hands import generated, template_of
 
 CLEAR = np.ones((creases.ROWS, creases.COLUMNS), np.float32)
