@@ -30,9 +30,9 @@ def draw_stages(pixels: Image, dpi: float = scan.DPI) -> Image:
     result = normalize(pixels, dpi, trace)
     panels = [_panel("Scan", pixels if trace.pixels is None else trace.pixels)]
     if trace.segmentation:
+        panels.append(_panel("The cue that found the hand", trace.segmentation.cue))
         panels.append(_panel("Two classes, less debris", trace.segmentation.mask))
     if trace.skeleton and trace.pixels is not None:
-        panels.append(_panel("Radial distance", _radial_distance(trace.skeleton)))
         panels.append(_panel("Tips, valleys and axes", _skeleton(trace.pixels, trace.skeleton)))
     if hand := trace.hand:
         tint = blur(hand.skin.mixed(TINT), 0.9)
@@ -61,19 +61,13 @@ def png(picture: Image) -> bytes:
     return cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def _radial_distance(skeleton: Skeleton) -> Image:
-    distance = np.abs(skeleton.outline - skeleton.frame.to_scan(1j * canvas.WRIST_LINE))
-    curve = (np.linspace(0, 1, len(distance)) + 1j * (1 - 0.9 * distance / distance.max())) * PANEL
-    picture = np.zeros((PANEL, PANEL, 3), np.uint8)
-    _mark_outline(picture, curve, skeleton)
-    return picture
-
-
 def _skeleton(pixels: Image, skeleton: Skeleton) -> Image:
     picture = _rgb(pixels)
     for finger in skeleton.fingers:
         _line(picture, np.array([finger.tip, finger.base]), AXIS)
-    _mark_outline(picture, skeleton.outline, skeleton)
+    _line(picture, skeleton.outline, OUTLINE)
+    _dots(picture, skeleton.outline[skeleton.tips], TIP)
+    _dots(picture, skeleton.outline[skeleton.valleys], VALLEY)
     return picture
 
 
@@ -85,12 +79,6 @@ def _posed(hand: Hand) -> Image:
     _dots(picture, pivots, PIVOT)
     _line(picture, canvas.to_canvas(np.array([-1, 1]) + 1j * canvas.WRIST_LINE, PANEL), AXIS)
     return picture
-
-
-def _mark_outline(picture: Image, outline: Points, skeleton: Skeleton) -> None:
-    _line(picture, outline, OUTLINE)
-    _dots(picture, outline[skeleton.tips], TIP)
-    _dots(picture, outline[skeleton.valleys], VALLEY)
 
 
 def _line(picture: Image, points: Points, colour: Colour, width: int = 1) -> None:
