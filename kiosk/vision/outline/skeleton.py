@@ -22,6 +22,7 @@ ODD = 1.5  # spreads; what a short finger or a wide one costs
 MAX_EDGE_MISFIT = 4  # spreads; an edge further out than this is a sleeve's
 NO_THUMB, THUMB_OFF_SCAN = 3.2, 1.2  # spreads
 MAX_THUMB_WIDTH = 0.45  # hand sizes
+THUMB_STUB = 0.4  # hand sizes; this much, ending at the border, is a thumb though it shows no width
 MISPLACED = 3.5  # spreads, for each point that should be skin and is not, or the reverse
 
 
@@ -128,7 +129,8 @@ def _is_thumb(thumb: Finger, size: float) -> bool:
 def _thumb_misfit(thumb: Finger, frame: Frame, mask: Image) -> float:
     if _is_thumb(thumb, abs(frame.x_axis)):
         return min(abs(frame.from_scan(thumb.base) - anatomy.BASES[0]) / anatomy.THUMB_SPREAD, NO_THUMB)
-    return THUMB_OFF_SCAN if at_edge(frame.to_scan(THUMB), mask, STRIP).all() else NO_THUMB
+    runs_off = thumb.cut and thumb.length > THUMB_STUB * abs(frame.x_axis)
+    return THUMB_OFF_SCAN if runs_off or at_edge(frame.to_scan(THUMB), mask, STRIP).all() else NO_THUMB
 
 
 def _finger_misfits(fingers: list[Finger], frame: Frame) -> list[float]:
