@@ -179,3 +179,11 @@ def test_real_hands_survive_being_mirrored_and_being_kept():
         hand = hand_of(pixels)
         assert hand_of(pixels[:, ::-1]).side == "left"
         assert same_hand(template_of(decode(encode(hand))), make_template(hand))
+
+
+@pytest.mark.parametrize(("person", "rotation"), [(0, 0), (1, -25), (2, 0)])
+def test_a_thumb_whose_tip_runs_off_the_glass_leaves_no_doubt(person, rotation):
+    pixels = generate(person, rotation=rotation)
+    whole = hand_of(pixels).skeleton
+    tip = whole.outline[whole.tips[0]]
+    assert hand_of(pixels[:, : int(tip.real) - 14]).skeleton.misfit < 1
