@@ -128,31 +128,17 @@ def add_visitor(
 
 def edit(store: Store, actor: str, key: str, **edits: Unpack[Edits]) -> Person:
     with store.writing(actor) as tx:
-        before = require(tx, key)
-        after = revised(before, edits, group_names(tx))
-        if changed := differences(before, after):
-            _check_unique(tx, after)
-            rights.check_allowed(admin_only.closed_to(tx, actor), before, after)
-            dated = {"until_set": clock.stamp(tx)} if after.valid_until != before.valid_until else {}
-            tx.db.execute(people.update().where(people.c.key == key).values(columns(after) | dated))
-            tx.db.execute(memberships.delete().where(memberships.c.person == key))
-            join_groups(tx, [after])
-            tx.next_revision()
-            tx.log(
-                Action.PERSON_EDITED,
-                person=key,
-                detail=", ".join(changed),
-                change=rights.change(before, after),
-            )
-        return after
+        return update(tx, key, edits)
 
 
 def suspend(store: Store, actor: str, key: str) -> None:
-    _set_suspended(store, actor, key, True)
+    with store.writing(actor) as tx:
+        set_suspended(tx, key, True)
 
 
 def resume(store: Store, actor: str, key: str) -> None:
-    _set_suspended(store, actor, key, False)
+    with store.writing(actor) as tx:
+        set_suspended(tx, key, False)
 
 
 def card_number(text: str) -> int:
@@ -221,6 +207,36 @@ def create(tx: Transaction, id: str, details: Mapping[str, Any]) -> Person:
     insert(tx, [person])
     tx.next_revision()
     return person
+
+
+def update(tx: Transaction, key: str, edits: Edits) -> Person:
+    before = require(tx, key)
+    after = revised(before, edits, group_names(tx))
+    if changed := differences(before, after):
+        _check_unique(tx, after)
+        rights.check_allowed(admin_only.closed_to(tx, tx.actor), before, after)
+        dated = {"until_set": clock.stamp(tx)} if after.valid_until != before.valid_until else {}
+        tx.db.execute(people.update().where(people.c.key == key).values(columns(after) | dated))
+        tx.db.execute(memberships.delete().where(memberships.c.person == key))
+        join_groups(tx, [after])
+        tx.next_revision()
+        tx.log(
+            Action.PERSON_EDITED,
+            person=key,
+            detail=", ".join(changed),
+            change=rights.change(before, after),
+        )
+    return after
+
+
+def set_suspended(tx: Transaction, key: str, suspended: bool) -> None:
+    before = require(tx, key)
+    after = replace(before, suspended=suspended)
+    rights.check_allowed(admin_only.closed_to(tx, tx.actor), before, after)
+    tx.db.execute(people.update().where(people.c.key == key).values(suspended=suspended, lapsed=None))
+    tx.next_revision()
+    action = Action.SUSPENDED if suspended else Action.RESUMED
+    tx.log(action, person=key, change=rights.change(before, after))
 
 
 def newcomer(id: str, now: datetime, details: Mapping[str, Any], known_groups: Mapping[str, str]) -> Person:
@@ -300,17 +316,6 @@ def _check_unique(tx: Transaction, person: Person) -> None:
         raise Refused(f"The ID {taken!r} is already in use.")
     if person.card is not None and (holder := tx.db.scalar(others.where(people.c.card == person.card))):
         raise Refused(f"Card {person.card} already belongs to {holder!r}.")
-
-
-def _set_suspended(store: Store, actor: str, key: str, suspended: bool) -> None:
-    with store.writing(actor) as tx:
-        before = require(tx, key)
-        after = replace(before, suspended=suspended)
-        rights.check_allowed(admin_only.closed_to(tx, actor), before, after)
-        tx.db.execute(people.update().where(people.c.key == key).values(suspended=suspended, lapsed=None))
-        tx.next_revision()
-        action = Action.SUSPENDED if suspended else Action.RESUMED
-        tx.log(action, person=key, change=rights.change(before, after))
 
 
 def _set_pin(tx: Transaction, key: str, pin: str | None) -> None:

@@ -60,10 +60,13 @@ def edit(
     store: Store, actor: Actor, key: str, fields: PersonFields, zone: tzinfo, confirm: Confirm
 ) -> Person:
     actor.require(Role.STAFF)
-    before, edits = people.get(store, key), fields.parsed(zone)
+    return people.edit(store, actor, key, **confirmed(people.get(store, key), fields.parsed(zone), confirm))
+
+
+def confirmed(before: Person, edits: Edits, confirm: Confirm) -> Edits:
     if before.visitor and before.valid_until and not edits.get("valid_until", before.valid_until):
         confirm("With no end date, this visitor can enter for ever.")
-    return people.edit(store, actor, key, **edits)
+    return edits
 
 
 def _moment(text: str, zone: tzinfo, end: bool = False) -> datetime | None:

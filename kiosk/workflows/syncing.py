@@ -7,7 +7,7 @@ from enrollment.db.store import Store
 from enrollment.log import events
 from enrollment.log.catalogue import Action
 from enrollment.people import people
-from enrollment.people.actor import Actor
+from enrollment.people.actor import Actor, Role
 from enrollment.people.people import Person
 from enrollment.roster.plan import changes_hands
 from kiosk.workflows import person_fields
@@ -18,7 +18,8 @@ from kiosk.workflows.person_fields import PersonFields
 def put(
     store: Store, actor: Actor, fields: PersonFields, suspended: bool | None, zone: tzinfo, confirm: Confirm
 ) -> tuple[Person, bool]:
-    """The person with the ID in `fields` as they now are, and whether they are new."""
+    """The person with the ID in `fields` as they now are, and whether they are new. All or nothing."""
+    actor.require(Role.STAFF)
     before = people.find(store, fields.id or "")
     if before and before.suspended and suspended is False and _suspender(store, before) != actor:
         confirm("Somebody else suspended this person. This lifts their suspension.")
@@ -27,13 +28,15 @@ def put(
             f"The hand or PIN of this ID is that of {before.name!r}, and would now open doors under another "
             "name. If the ID has changed hands, erase its old holder first."
         )
-    person = before or person_fields.add(store, actor, fields, zone)
-    if before or (person.groups and fields.groups == []):  # to `add`, no groups means the usual one
-        person = person_fields.edit(store, actor, person.key, replace(fields, id=None), zone, confirm)
-    if suspended not in (None, person.suspended):
-        (people.suspend if suspended else people.resume)(store, actor, person.key)
-        person = people.get(store, person.key)
-    return person, before is None
+    edits = replace(fields, id=None).parsed(zone)
+    if before:
+        person_fields.confirmed(before, edits, confirm)
+    with store.writing(actor) as tx:
+        person = before or people.create(tx, fields.id or "", edits)
+        people.update(tx, person.key, edits)  # a newcomer too, to whom no groups meant the usual one
+        if suspended not in (None, person.suspended):
+            people.set_suspended(tx, person.key, bool(suspended))
+        return people.require(tx, person.key), before is None
 
 
 def _suspender(store: Store, person: Person) -> str | None:

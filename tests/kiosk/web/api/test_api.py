@@ -102,6 +102,16 @@ def test_a_program_lifts_its_own_suspension_but_not_a_humans(site, api):
     assert not api.put("/people/3?confirm=true", json={"suspended": False}).json()["suspended"]
 
 
+def test_a_put_whose_last_part_is_forbidden_changes_nothing(site, api, admin):
+    groups.save_group(site.store, ACTOR, Group("Vault", ("vault",), admin_only=True))
+    admin.put("/people/keeper", json={"groups": ["Vault"], "suspended": True}).raise_for_status()
+    answer = api.put("/people/keeper?confirm=true", json={"name": "New", "suspended": False})
+    assert error(answer) == (403, "forbidden")
+    assert api.get("/people/keeper").json()["name"] == ""
+    admin.delete("/people/keeper").raise_for_status()
+    groups.delete_group(site.store, ACTOR, "Vault")
+
+
 def test_an_id_is_not_handed_to_another_name_unasked(site, api):
     site.add_with_pin("6", "482913", name="Ann Lee")
     assert error(api.put("/people/6", json={"name": "Bob Stone"})) == (409, "unconfirmed")
