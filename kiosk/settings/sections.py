@@ -36,10 +36,10 @@ from kiosk.settings.values import (
 CENTURY_DAYS = 36_500
 MAX_LANGUAGES = 8  # more would not fit across a small screen
 SQLITE = "sqlite:///"
-CONSENT_NOTICE = (
+CONSENT_NOTICE = (  # one consent serves every door, so it promises nothing that a door may not offer
     "This site uses a scan of your hand to recognise you at its doors, and for nothing else. "
     "The scans taken now are stored encrypted; scans taken at the door are not kept. "
-    "Each attempt to enter is logged. You may use a PIN instead, "
+    "Each attempt to enter is logged. You may decline and ask staff for another way in, "
     "and you may withdraw at any time and have your hand erased."
 )
 

@@ -41,6 +41,11 @@ def test_a_missing_or_spoilt_catalogue_is_named_and_leaves_english(tmp_path, con
     assert languages.spoken(speaking(tmp_path, "fr"))[0].say("Ready") == "Ready"
 
 
+def test_the_default_notice_promises_no_pin_since_a_door_may_take_none(tmp_path):
+    notices = languages.notices(speaking(tmp_path, "en", "de", "tr", "es"))
+    assert len(notices) == 4 and not any("PIN" in notice.text for notice in notices)
+
+
 def test_a_sites_own_notice_is_never_shown_as_our_translation(tmp_path):
     site = speaking(tmp_path, "de", "en", "tr", consent_notice="Ours.")
     assert [(it.text, it.language) for it in languages.notices(site)] == [("Ours.", None)]
