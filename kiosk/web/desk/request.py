@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from functools import wraps
 from itertools import islice
@@ -29,7 +29,7 @@ from enrollment.people.actor import Actor, Role
 from enrollment.people.staff import Staff
 from kiosk.door.door import Door
 from kiosk.web.context import ThisContext, WebContext
-from kiosk.web.desk.forms import Stale, fingerprint
+from kiosk.web.desk.forms import Draft, Stale, fingerprint
 from kiosk.web.pages import render
 from kiosk.workflows.confirmation import Unconfirmed
 
@@ -59,6 +59,7 @@ class DeskRequest:
     staff: Staff
     form: FormData
     error: str = ""
+    draft: Draft = field(default_factory=Draft)
 
     @property
     def door(self) -> Door:
@@ -115,8 +116,12 @@ class DeskRequest:
             raise Unconfirmed(warning)
 
     def refused(self, why: Exception) -> "DeskRequest":
-        """For showing a page with the reason. It keeps what was typed, unless that is out of date."""
-        return replace(self, error=str(why), form=FormData() if isinstance(why, Stale) else self.form)
+        """For showing a page with the reason, and what was typed."""
+        return replace(self.as_draft() if isinstance(why, Stale) else self, error=str(why))
+
+    def as_draft(self) -> "DeskRequest":
+        """For showing a page as things now are, with what was typed laid over it."""
+        return replace(self, form=FormData(), draft=Draft(self.form))
 
     def page(self, template: str, **context: Any) -> Response:
         locked_down = lockdown.is_on(self.store)
@@ -207,13 +212,16 @@ def refusals_on(page: Handler) -> Callable[[Handler], Handler]:
     def decorate(action: Handler) -> Handler:
         @wraps(action)
         def attempt(desk: DeskRequest, **arguments: object) -> Response:
+            named = {name: value for name, value in arguments.items() if name in wanted}
+            if "cancelled" in desk.form:  # on the page of a warning
+                return page(desk.as_draft(), **named)
             try:
                 return action(desk, **arguments)
             except Unconfirmed as warning:
                 path = desk_page(str(desk.request.url)).removeprefix(HOME)
                 return desk.page("confirm.html", warning=str(warning), path=path)
             except (Refused, DeviceError) as refusal:
-                return page(desk.refused(refusal), **{k: v for k, v in arguments.items() if k in wanted})
+                return page(desk.refused(refusal), **named)
 
         return attempt
 

@@ -125,8 +125,7 @@ def test_a_tab_whose_enrolment_has_ended_neither_scans_for_the_next_nor_ends_it(
     question = scan(site, desk, *(hand(2, n) for n in range(3)))
     assert "does not match the right hand" in words(question)
     assert people.get(site.store, cara.key).hands == {"right": 2} and "Not saved yet" in words(look(desk))
-    yes = {name: value for name, value in fields(question).items() if name != "csrf"}
-    assert "right hand is saved" in words(desk.submit("/desk/enrol/scan", **yes))
+    assert "right hand is saved" in words(desk.press(question, "Go ahead"))
     assert people.get(site.store, cara.key).hands == {"right": 3}
 
 

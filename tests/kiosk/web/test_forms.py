@@ -64,11 +64,42 @@ def test_an_old_page_does_not_bring_a_group_back(site, desk, colleague):
     colleague.press(address, "Save", groups=["Everyone", "Yard"])
 
     # A second mistake in the same form must not win it a fresh start.
-    again = desk.press(old, "Save", groups=["Everyone", "Lab"], card="no number")
+    again = desk.press(old, "Save", groups=["Everyone", "Lab", "Yard"], card="no number")
     assert STALE in words(again) and people.get(site.store, person.key).groups == ("Everyone", "Yard")
-    desk.press(again, "Save", name="Second try")
+    desk.press(again, "Save", name="Second try", card="")
     saved = people.get(site.store, person.key)
     assert (saved.name, saved.groups) == ("Second try", ("Everyone", "Yard"))
+
+
+def test_a_stale_form_keeps_what_was_typed_and_hides_nothing_of_a_colleagues(site, desk, colleague):
+    person, address = someone(site, name="Ann", groups=["Everyone", "Lab"])
+    old = desk.get(address)
+    colleague.press(address, "Save", groups=["Everyone"], card="7001", valid_from="2020-01-01")
+    typed = {"name": "Ann Lee", "card": "7002", "valid_until": "2099-01-01", "valid_until_time": "12:00"}
+    again = desk.press(old, "Save", groups=["Lab", "Yard"], **typed)
+    assert STALE in words(again) and "You had typed: 7002" in words(again)
+    desk.press(again, "Save")
+    saved = people.get(site.store, person.key)
+    assert (saved.name, saved.card, saved.groups) == ("Ann Lee", 7001, ("Yard",))
+    assert saved.valid_from and saved.valid_until == datetime(2099, 1, 1, 12, tzinfo=site.settings.site.zone)
+
+
+def test_cancel_on_a_warning_saves_nothing_and_goes_back_to_what_was_typed(site, desk, colleague):
+    visitor, _ = people.add_visitor(site.store, ACTOR, "Guest", UTC, valid_until=FUTURE, groups=["Lab"])
+    address = f"/desk/people/{visitor.key}"
+    question = desk.press(address, "Save", name="Guest of honour", valid_until="", valid_until_time="")
+    colleague.press(address, "Save", groups=["Yard"])
+    back = desk.press(question, "Cancel")
+    assert people.get(site.store, visitor.key).name == "Guest"
+    desk.press(back, "Save", valid_until="2098-01-01")
+    saved = people.get(site.store, visitor.key)
+    assert (saved.name, saved.groups) == ("Guest of honour", ("Yard",))
+
+    back = desk.press(
+        desk.press("/desk/access/schedule", "Save", name="Typo", hours="Mon 9:00-5:00"), "Cancel"
+    )
+    assert fields(back)["name"] == "Typo" and "Mon 9:00-5:00" in words(back)
+    assert "Typo" not in groups.schedules(site.store)
 
 
 def test_old_buttons_do_not_undo_what_came_later(site, desk, colleague):
