@@ -43,6 +43,7 @@ class Door:
         self.listeners = journal.listeners
         self.also_run = entrance.also_run
         self.obey = entrance.obey
+        self.too_slow = entrance.clearance.too_slow
         self.unlocks = entrance.unlocks
         self._gallery = GallerySync(current, store, entrance.store, monitor)
         self._pins = PinAttempts(current, entrance.store, journal, gate)

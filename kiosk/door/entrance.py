@@ -48,7 +48,7 @@ class Entrance:
         self.lock = LockController(settings, self.journal, monitor)
         self.watch = StoreWatch(settings, store, self.journal, monitor)
         stopwatch = Stopwatch()
-        clearance = Clearance(self.journal, monitor, stopwatch)
+        self.clearance = clearance = Clearance(self.journal, monitor, stopwatch)
         self.gate = Gate(settings, store, self.journal, self.lock, clearance)
         self.unlocks = Unlocks(settings, store, self.journal, monitor, self.lock, clearance)
         self.gate.on_entry = self.unlocks.entered

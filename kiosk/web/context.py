@@ -1,5 +1,6 @@
 """What the pages work on."""
 
+import time
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -24,4 +25,10 @@ async def _site(request: Request) -> WebContext:
     return site
 
 
+async def _now() -> float:
+    """On the event loop, so that a request's age includes its wait for a thread."""
+    return time.monotonic()
+
+
 ThisContext = Annotated[WebContext, Depends(_site)]
+Arrived = Annotated[float, Depends(_now)]  # in monotonic seconds. What is too old opens no door

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
+from typing import TYPE_CHECKING
 
 from enrollment import times
 from enrollment.access import doors, order_queue, unlock_hours
@@ -16,6 +17,9 @@ from enrollment.people.actor import Actor, Role
 from enrollment.text import MAX_NOTE_LENGTH, checked, fold
 from kiosk.workflows.confirmation import Confirm
 from kiosk.workflows.rules import question_nights
+
+if TYPE_CHECKING:  # `open` and `unlock` load no vision
+    from kiosk.door.door import Door
 
 POLL_SECONDS = 0.05
 RECEIPT_SECONDS = 20.0  # for a door that has taken the order: beyond the age at which it would give up
@@ -33,9 +37,19 @@ def is_elsewhere(name: str | None, own_name: str) -> bool:
     return bool(name) and fold(name or "") != fold(own_name)
 
 
-def reach(store: Store, name: str | None, own: Obey) -> Obey:
-    """The way to a door. No name means this kiosk's own, which needs no database."""
-    return through_store(store, name or "") if is_elsewhere(name, store.door) else own
+def reach(kiosk: "Door", name: str, since: float) -> Obey:
+    """The way to a door, for a request that arrived at this monotonic time. No name means the kiosk's own."""
+
+    def still_wanted() -> None:
+        """The other door cannot know how long the request lay here, as when this kiosk was frozen."""
+        if reason := kiosk.too_slow(since):
+            raise NotDone(f"Not sent: {reason}. Try again.")
+
+    def send(order: Order) -> Receipt:
+        store = kiosk.store if order.verb is Verb.RELOCK else kiosk.store.provided(still_wanted)
+        return _send(store, name, order)
+
+    return send if is_elsewhere(name, kiosk.store.door) else partial(kiosk.obey, since=since)
 
 
 def through_store(store: Store, name: str) -> Obey:

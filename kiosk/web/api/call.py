@@ -15,7 +15,7 @@ from enrollment.people import tokens
 from enrollment.people.actor import Actor, Role
 from kiosk.door.door import Door
 from kiosk.web.api.rate_limit import RateLimit
-from kiosk.web.context import ThisContext
+from kiosk.web.context import Arrived, ThisContext
 from kiosk.workflows.confirmation import Confirm, Unconfirmed
 
 BEARER = HTTPBearer(auto_error=False, description="From `hand-kiosk tokens add NAME --role ROLE`.")
@@ -35,6 +35,7 @@ class Call:
     door: Door
     actor: Actor
     limits: Limits
+    arrived: float
 
     @property
     def store(self) -> Store:
@@ -60,6 +61,7 @@ class Answer(BaseModel):
 def _call(
     request: Request,
     site: ThisContext,
+    arrived: Arrived,
     sent: Annotated[HTTPAuthorizationCredentials | None, Depends(BEARER)],
 ) -> Call:
     limits: Limits = request.app.state.limits
@@ -72,7 +74,7 @@ def _call(
     _keep_to(limits.tokens, actor)
     if request.method != "GET":
         actor.require(Role.STAFF)
-    return Call(site.door, actor, limits)
+    return Call(site.door, actor, limits, arrived)
 
 
 def _keep_to(limit: RateLimit, caller: str) -> None:

@@ -126,4 +126,4 @@ def acknowledge_alarm(
 
 
 def _door(call: ThisCall, name: str) -> Obey:
-    return reach(call.store, doors.get(call.store, name).name, call.door.obey)
+    return reach(call.door, doors.get(call.store, name).name, call.arrived)

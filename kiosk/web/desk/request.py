@@ -28,7 +28,7 @@ from enrollment.people import staff
 from enrollment.people.actor import Actor, Role
 from enrollment.people.staff import Staff
 from kiosk.door.door import Door
-from kiosk.web.context import ThisContext, WebContext
+from kiosk.web.context import Arrived, ThisContext, WebContext
 from kiosk.web.desk.forms import Draft, Stale, fingerprint
 from kiosk.web.pages import render
 from kiosk.workflows.confirmation import Unconfirmed
@@ -58,6 +58,7 @@ class DeskRequest:
     session: str
     staff: Staff
     form: FormData
+    arrived: float
     error: str = ""
     draft: Draft = field(default_factory=Draft)
 
@@ -164,7 +165,7 @@ def csrf_token(session: str) -> str:
     return hashlib.sha256(f"form {session}".encode()).hexdigest()
 
 
-async def _logged_in(request: Request, site: ThisContext) -> AsyncIterator[DeskRequest]:
+async def _logged_in(request: Request, site: ThisContext, arrived: Arrived) -> AsyncIterator[DeskRequest]:
     """FastAPI reads a form model before this runs. So a route that takes a large upload declares none."""
     session = request.cookies.get(COOKIE, "")
     idle = timedelta(minutes=site.door.settings.web.session_minutes)
@@ -175,7 +176,7 @@ async def _logged_in(request: Request, site: ThisContext) -> AsyncIterator[DeskR
         sent = str(form.get("csrf")).encode(errors="replace")
         if request.method == "POST" and not hmac.compare_digest(sent, csrf_token(session).encode()):
             raise HTTPException(403, "Nothing was done: this form is from an earlier login. Reload its page.")
-        yield DeskRequest(site, request, session, who, form)
+        yield DeskRequest(site, request, session, who, form, arrived)
 
 
 def _is_poll(request: Request) -> bool:

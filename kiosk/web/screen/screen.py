@@ -6,11 +6,11 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form
+from fastapi import APIRouter, Form
 from starlette.responses import Response, StreamingResponse
 
 from kiosk.door.door import Door
-from kiosk.web.context import ThisContext
+from kiosk.web.context import Arrived, ThisContext
 from kiosk.web.pages import render
 from kiosk.web.screen.view import View
 
@@ -19,11 +19,6 @@ HEARTBEAT_SECONDS = 1.0  # door.js takes a few missed beats for a daemon that is
 
 router = APIRouter(prefix="/door")
 Typed = Annotated[str, Form(min_length=1, max_length=64)]
-
-
-async def _now() -> float:
-    """On the event loop, so that a PIN's age includes its wait for a thread."""
-    return time.monotonic()
 
 
 @router.get("/")
@@ -49,7 +44,7 @@ def submit_id(site: ThisContext, id: Typed) -> None:
 @router.post("/pin", status_code=204)
 def submit_pin(
     site: ThisContext,
-    arrived: Annotated[float, Depends(_now)],
+    arrived: Arrived,
     pin: Typed,
     id: Annotated[str, Form(max_length=64)] = "",
 ) -> None:

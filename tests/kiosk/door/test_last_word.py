@@ -8,19 +8,23 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from enrollment.access import lockdown
+from enrollment.access import doors, lockdown
+from enrollment.access.doors import DoorReport
 from enrollment.access.orders import Order, Verb
 from enrollment.db import schema
 from enrollment.log import audit, delivery
 from enrollment.log.catalogue import Kind
+from enrollment.people import tokens
+from enrollment.people.actor import Role
 from kiosk.daemon import control
 from kiosk.daemon.messages import GiveOrder
 from kiosk.door import clearance
 from kiosk.door.events import Event
 from kiosk.door.store import door_store
 from tests.support.forked import forked
-from tests.support.harness import ACTOR, Site, hand, until
+from tests.support.harness import ACTOR, WEB, Site, hand, until
 from tests.support.postgres import postgres as postgres
+from tests.support.sites import kinds
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -106,6 +110,9 @@ def test_a_lockdown_ends_the_pulse_at_every_door(tmp_path, postgres):
 def test_nothing_that_was_sent_to_a_frozen_daemon_opens_the_door_when_it_wakes(site):
     site.enroll(1)
     site.add_with_pin("1")
+    lab = site.store.at("lab")
+    doors.report(lab, "another kiosk", DoorReport())
+    bearer = {"Authorization": f"Bearer {tokens.add(site.store, ACTOR, 'intercom', Role.STAFF)}"}
     with forked(site, "run") as daemon, ThreadPoolExecutor() as aside:
         status = site.wait_until_ready().health()
         os.kill(daemon.pid, signal.SIGSTOP)
@@ -116,10 +123,13 @@ def test_nothing_that_was_sent_to_a_frozen_daemon_opens_the_door_when_it_wakes(s
                 control.ask, site.config, GiveOrder(order=Order(Verb.OPEN, "staff", "Delivery")), 90
             ),
             aside.submit(site.place, hand(1, 5)),
+            aside.submit(WEB.post, f"{site.url}/api/v1/doors/lab/open", json={"reason": "A"}, headers=bearer),
         ]
         time.sleep(clearance.STALE_SECONDS + 0.5)
         os.kill(daemon.pid, signal.SIGCONT)
         [it.result() for it in sent]
         until(lambda: len(site.outcomes()) == 3)
         assert ({it.reason for it in site.outcomes()}, site.twin.pulses) == ({"decided too late"}, [])
+        assert "decided too late" in sent[-1].result().text
+        assert "order_sent" not in kinds(lab, door="lab")
         until(lambda: site.outcome_of(lambda: site.type_pin("1")).kind == "granted")

@@ -67,7 +67,7 @@ def forget_door(desk: Admin, name: str = "") -> Response:
 
 
 def _door(desk: DeskRequest, name: str) -> Obey:
-    return reach(desk.store, doors.get(desk.store, name).name, desk.door.obey)
+    return reach(desk.door, doors.get(desk.store, name).name, desk.arrived)
 
 
 def _page(name: str) -> str:

@@ -50,7 +50,7 @@ def as_now(desk: DeskRequest, door: KnownDoor) -> KnownDoor:
 @router.post("/open")
 @refusals_on(overview)
 def open_door(desk: AnyStaff, form: Posted[OpenForm]) -> Response:
-    open_once(reach(desk.store, form.door, desk.door.obey), desk.actor, form.reason)
+    open_once(reach(desk.door, form.door, desk.arrived), desk.actor, form.reason)
     name = form.door or desk.store.door
     return desk.done("", f"The door {name} is unlocked for a moment. Your reason is in the log.")
 
