@@ -49,4 +49,5 @@ def verify(gallery: Gallery, template: Template, owner: str, threshold: float) -
 
 def same_hand(one: Template, other: Template) -> bool:
     """By creases alone, so that the answer depends on no roster."""
-    return isinstance(verify(Gallery([GalleryEntry("other", other)]), one, "other", SAME_HAND), Match)
+    gallery = Gallery(GalleryEntry("other", reading) for reading in other.readings)
+    return isinstance(verify(gallery, one, "other", SAME_HAND), Match)

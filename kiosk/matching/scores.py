@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching import creases, elastic, ica, shortlist
-from kiosk.matching.correlation import REACH, Windows
-from kiosk.matching.template import CLARITY_UNIT, UNSEEN, Template
+from kiosk.matching import creases, elastic, glass, ica, shortlist
+from kiosk.matching.correlation import Windows
+from kiosk.matching.template import CLARITY_UNIT, Template
 from kiosk.vision.geometry import Frame
 
 Matcher = Literal["fused", "ica2"]
@@ -20,15 +20,9 @@ Scores = NDArray[np.float64]
 STRETCH_COSTS = (4, 6)  # standard deviations; see `elastic.best_total`
 # From the patches' total to a score. The first stretch holds every threshold; the last ends at perfection.
 TOTALS, SCORES = (0, 172, 762), (0.0215, 0.3007, 1)
-BLIND_SPOT = 1.5  # cells; further apart than this, two scans share nothing of one speck
-UNMOVED = 0.22  # share of the texture's signs that differ; strangers have 0.36 ± 0.025
 CHANCE = 0.075  # creases score this for few strangers; only what lies above it is evidence
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
-
-_DOWN, _ACROSS = (np.mgrid[: creases.ROWS, : creases.COLUMNS] + 0.5) * creases.PATCH - 0.5
-_CENTRES = np.stack([np.ones_like(_DOWN), _ACROSS, _DOWN], axis=-1)  # of the patches, for a frame's axes
-_SHIFTS = np.arange(-REACH, REACH + 1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -70,29 +64,10 @@ class Probe:
         """Against each of the stacked templates."""
         sheets, clarity = creases.unpack(records["creases"]), records["clarity"] / np.float32(CLARITY_UNIT)
         agreement = self._windows.agreement(sheets, clarity)
-        self._ignore_the_glass(agreement, records)
+        glass.ignore_marks(agreement, self.frame, self.template["imprint"], records)
         by_blend = elastic.best_total(agreement.reshape(-1, *agreement.shape[2:]), STRETCH_COSTS)
         total = by_blend.reshape(agreement.shape[:2]).max(axis=1)
         return np.interp(total, TOTALS, SCORES)
-
-    def _ignore_the_glass(self, agreement: elastic.Evidence, records: NDArray[Any]) -> None:
-        """Blank the shifts at which a patch meets the same spot of glass.
-
-        Marks on the glass are the same in every scan, so agreement there is no evidence. It counts only if
-        the textures, which are too coarse to show such marks, say that it is one hand, unmoved.
-        """
-        met = self.frame.from_scan(np.moveaxis(_CENTRES @ records["place"].T, -1, 0))
-        across, down = met.real - _ACROSS, met.imag - _DOWN
-        in_reach = np.maximum(np.abs(across), np.abs(down)).min(axis=(1, 2)) < REACH + BLIND_SPOT
-        for hand in np.flatnonzero(in_reach):
-            if _differing(self.template["texture"], records["texture"][hand]) >= UNMOVED:
-                x, y = (np.square(shift[hand, ..., None] - _SHIFTS) for shift in (across, down))
-                agreement[hand] *= y[..., None] + x[..., None, :] >= BLIND_SPOT**2
-
-
-def _differing(one: NDArray[np.int8], other: NDArray[np.int8]) -> float:
-    seen = (one != UNSEEN) & (other != UNSEEN)
-    return float(np.mean((one[seen] > 0) != (other[seen] > 0))) if seen.any() else 1
 
 
 def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.matching import creases, shortlist
+from kiosk.matching import creases, glass, shortlist
 from kiosk.vision import anatomy, canvas
 from kiosk.vision.hand import Hand, Side
 from kiosk.vision.pose import DIRECTIONS, PROTO_PIVOTS
@@ -27,6 +27,7 @@ RECORD = np.dtype(
         ("version", "<u2"),
         ("left", "<u2"),
         ("place", "<c8", 3),  # where on the glass the sheet lay: the origin and the axes of its frame
+        ("imprint", glass.IMPRINT),
         ("clarity", "u1", (creases.ROWS, creases.COLUMNS)),
         ("sketch", "<u8", shortlist.SKETCH_WORDS),
         ("glance", "u1", shortlist.GLANCE_BYTES),
@@ -86,6 +87,7 @@ def make_template(hand: Hand) -> Template:
         PIPELINE_VERSION,
         hand.side == "left",
         (hand.corner + frame.origin, frame.x_axis, frame.y_axis),
+        glass.take_imprint(hand, frame),
         np.rint(clarity * CLARITY_UNIT),
         shortlist.sketches(sheet)[0],
         shortlist.glance_bits(sheet),
