@@ -60,13 +60,19 @@ class Session:
 
     def _sweep(self, top: float, bottom: float) -> None:
         self._reply(layout=self.device.start(top, bottom), has_window=self.device.has_window)
-        while not self._interrupted() and (pixels := self.device.handle.read()) is not None:
+        handle = self.device.handle
+        while self._parent_listens():
+            if (pixels := handle.read()) is None:
+                self._reply(ended=True)  # first, because cancelling may wait for the carriage
+                handle.cancel()
+                return
             self._parent.send(PIXELS + pixels)
-        self._reply(ended=True)  # first, because cancelling may wait for the carriage
-        self.device.handle.cancel()
+        handle.cancel()  # first, because the parent may read nothing more for a long time
+        self._reply(ended=True)
 
-    def _interrupted(self) -> bool:
-        return bool(select.select([self._parent], [], [], 0)[0])
+    def _parent_listens(self) -> bool:
+        """Waits until there is room for a packet, or the parent has said to stop."""
+        return not select.select([self._parent], [self._parent], [])[0]
 
     def _reply(self, **fields: object) -> None:
         self._parent.send(json.dumps(fields).encode())

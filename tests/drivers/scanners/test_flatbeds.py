@@ -1,6 +1,7 @@
 """The SANE driver against the habits of real scanners, as the simulated flatbed plays them."""
 
 import os
+import time
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from drivers.errors import DeviceError
 from drivers.scanners.sane.driver import SaneScanner
 from drivers.simulators.flatbed import DPI, Flatbed
+from tests.support.waiting import eventually
 
 GLASS = np.random.default_rng(0).integers(0, 256, (877, 638, 3), np.uint8)
 
@@ -70,6 +72,15 @@ def test_rows_come_while_the_carriage_runs_and_a_pass_can_be_ended(plug_in):
     assert not scanner.pressed()
     [(top, reached)] = flatbed.passes
     assert top == 25 and reached < 297
+
+
+def test_a_pass_ends_at_once_even_if_its_rows_are_backed_up(plug_in):
+    flatbed, scanner = plug_in("plain", haste=50)
+    with closing(scanner.sweep()) as sweep:
+        next(sweep)
+        time.sleep(0.3)  # for them to fill the socket
+    eventually(lambda: flatbed.passes)
+    assert np.array_equal(scanner.scan().pixels, GLASS)
 
 
 @pytest.mark.parametrize("window", ["absent", "ignored"])

@@ -1,5 +1,7 @@
 """A running door on the simulated flatbed, whose carriage takes time."""
 
+import pytest
+
 from tests.kiosk.door.capture.test_looks import lying
 from tests.support.harness import Site, hand, until
 
@@ -45,3 +47,18 @@ def test_presence_looks_at_strips_until_one_changes(tmp_path):
                 assert {reached - top for top, reached in site.glass.passes[settled:]} == {3}
         assert len(site.outcomes()) == 2
         assert "trips a day" in site.cli("doctor").output
+
+
+@pytest.mark.parametrize(("window", "skips", "extra"), [("true", True, 0), ("misplaced", False, 1)])
+def test_the_door_learns_to_skip_unused_glass_unless_the_window_lies(
+    tmp_path, monkeypatch, window, skips, extra
+):
+    monkeypatch.setattr("kiosk.door.capture.band.ENOUGH", 2)
+    with Site(tmp_path, "plain", flatbed={"haste": 200, "window": window}) as site:
+        site.enroll(1)
+        site.place(lying("far"))
+        with site.in_process() as door:
+            until(lambda: site.glass.passes)
+            assert [site.outcome_of(door.touch).kind for _ in range(4)] == ["granted"] * 4
+            until(lambda: len(site.glass.passes) == 1 + 4 + extra)
+            assert (site.glass.passes[-1][0] > 140, door.scanner_status().band.top > 140) == (skips, skips)
