@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
 from sqlalchemy import ColumnElement, and_, false, func, select, true
@@ -26,7 +26,6 @@ from enrollment.text import MAX_ID_LENGTH, MAX_NAME_LENGTH, checked, fold, fold_
 
 MAX_CARD = 2**63 - 1
 PIN_PATTERN = re.compile(r"[0-9]{6,12}")
-VISIT_ENDS = time(22)
 NO_END_YEAR = 3000  # personnel systems write "no end" as 9999-12-31 or 4712-12-31
 
 
@@ -111,21 +110,6 @@ def add(store: Store, actor: str, id: str, **details: Unpack[Details]) -> Person
         return create(tx, id, details)
 
 
-def add_visitor(
-    store: Store, actor: str, name: str, zone: tzinfo, /, **details: Unpack[Edits]
-) -> tuple[Person, str]:
-    """A person and their random PIN. By default the ID is random digits and the visit ends that evening."""
-    pin = random_pin()
-    with store.writing(actor) as tx:
-        id = details.pop("id", None) or _free_id(tx)
-        until = details.get("valid_until") or _evening((details.get("valid_from") or tx.now).astimezone(zone))
-        if until <= tx.now:
-            raise Refused("That visit is over already. Give it a later end.")
-        visitor = create(tx, id, {**details, "name": name, "valid_until": until, "visitor": True})
-        _set_pin(tx, visitor.key, pin)
-    return replace(visitor, has_pin=True), pin
-
-
 def edit(store: Store, actor: str, key: str, **edits: Unpack[Edits]) -> Person:
     with store.writing(actor) as tx:
         return update(tx, key, edits)
@@ -167,7 +151,7 @@ def set_pin(store: Store, actor: str, key: str, pin: str | None) -> None:
     with store.writing(actor) as tx:
         if pin is not None:
             check_chosen_pin(pin, require(tx, key))
-        _set_pin(tx, key, pin)
+        put_pin(tx, key, pin)
 
 
 # The rest works within a transaction, for the other modules of the store.
@@ -297,6 +281,20 @@ def has_card(typed: str) -> ColumnElement[bool]:
     return false()
 
 
+def put_pin(tx: Transaction, key: str, pin: str | None) -> None:
+    owner = require(tx, key)
+    if pin:
+        admin_only.check_giving(tx, owner.groups)
+    theirs = people.c.key == key
+    duress = tx.db.scalar(select(people.c.duress_hash).where(theirs)) if pin and owner.has_pin else None
+    if pin and duress and passwords.matches(tx.data_key, key, pin, duress):
+        raise Refused("That is their duress PIN. The two must differ.")
+    hashed = pin and passwords.digest(tx.data_key, key, pin)
+    tx.db.execute(people.update().where(theirs).values(pin_hash=hashed, duress_hash=duress))
+    tx.next_revision()
+    tx.log(Action.PIN_SET if pin else Action.PIN_REMOVED, person=key)
+
+
 def _matching(text: str, group: str) -> ColumnElement[bool]:
     membership = select(memberships).where(memberships.c.person == people.c.key)
     return and_(
@@ -316,31 +314,3 @@ def _check_unique(tx: Transaction, person: Person) -> None:
         raise Refused(f"The ID {taken!r} is already in use.")
     if person.card is not None and (holder := tx.db.scalar(others.where(people.c.card == person.card))):
         raise Refused(f"Card {person.card} already belongs to {holder!r}.")
-
-
-def _set_pin(tx: Transaction, key: str, pin: str | None) -> None:
-    owner = require(tx, key)
-    if pin:
-        admin_only.check_giving(tx, owner.groups)
-    theirs = people.c.key == key
-    duress = tx.db.scalar(select(people.c.duress_hash).where(theirs)) if pin and owner.has_pin else None
-    if pin and duress and passwords.matches(tx.data_key, key, pin, duress):
-        raise Refused("That is their duress PIN. The two must differ.")
-    hashed = pin and passwords.digest(tx.data_key, key, pin)
-    tx.db.execute(people.update().where(theirs).values(pin_hash=hashed, duress_hash=duress))
-    tx.next_revision()
-    tx.log(Action.PIN_SET if pin else Action.PIN_REMOVED, person=key)
-
-
-def _free_id(tx: Transaction) -> str:
-    """Digits, for the door's keypad."""
-    while with_id(tx, id := f"9{random_pin()}"):
-        pass
-    return id
-
-
-def _evening(arrival: datetime) -> datetime:
-    """Someone who comes late has until midnight."""
-    evening = datetime.combine(arrival.date(), VISIT_ENDS, arrival.tzinfo)
-    midnight = datetime.combine(arrival.date() + timedelta(days=1), time(), arrival.tzinfo)
-    return evening if evening - arrival >= timedelta(hours=1) else midnight

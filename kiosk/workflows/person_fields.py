@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from enrollment import times
 from enrollment.db.store import Store
 from enrollment.errors import Refused
-from enrollment.people import people
+from enrollment.people import people, visitors
 from enrollment.people.actor import Actor, Role
 from enrollment.people.people import Edits, Person
 from kiosk.workflows.confirmation import Confirm
@@ -53,7 +53,7 @@ def add(store: Store, actor: Actor, fields: PersonFields, zone: tzinfo) -> Perso
 def add_visitor(store: Store, actor: Actor, fields: PersonFields, zone: tzinfo) -> tuple[Person, str]:
     """The visitor, and their PIN."""
     actor.require(Role.STAFF)
-    return people.add_visitor(store, actor, fields.name or "", zone, **fields.parsed(zone))
+    return visitors.add(store, actor, fields.name or "", zone, **fields.parsed(zone))
 
 
 def edit(

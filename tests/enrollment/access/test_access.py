@@ -9,7 +9,7 @@ from enrollment import times
 from enrollment.access import access, groups, schedules
 from enrollment.access.groups import Group
 from enrollment.errors import Refused
-from enrollment.people import people
+from enrollment.people import people, visitors
 from enrollment.privacy import erasure
 from tests.support.sites import ACTOR, ZONE, enroll, import_file, local
 
@@ -102,7 +102,7 @@ def test_access_comes_only_from_groups(store):
         return [
             people.by_id(store, f"{prefix}1"),
             people.add(store, ACTOR, f"{prefix}2", groups=[]),
-            people.add_visitor(store, ACTOR, "Courier", ZONE)[0],
+            visitors.add(store, ACTOR, "Courier", ZONE)[0],
             enroll(store, f"{prefix}3"),
         ]
 

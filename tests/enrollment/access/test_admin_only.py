@@ -6,7 +6,7 @@ from enrollment.access import groups
 from enrollment.access.groups import Group
 from enrollment.biometrics import hands
 from enrollment.errors import Refused
-from enrollment.people import people, pins
+from enrollment.people import people, pins, visitors
 from enrollment.people.actor import Actor, Forbidden, Role
 from kiosk.workflows import importing
 from tests.support.sites import ACTOR, NOTICE, ZONE, import_file, kinds, local, new_scans, review
@@ -35,7 +35,7 @@ def test_staff_have_no_way_round_an_admin_only_group(store, member):
     before = kinds(store)
     for attempt in (
         lambda: people.add(store, CLERK, "3", groups=["it"]),
-        lambda: people.add_visitor(store, CLERK, "Courier", ZONE, groups=["IT"]),
+        lambda: visitors.add(store, CLERK, "Courier", ZONE, groups=["IT"]),
         lambda: people.edit(store, CLERK, other, groups=["IT"]),
         lambda: people.edit(store, CLERK, member, valid_until=None),
         lambda: people.edit(store, CLERK, member, valid_from=local("2029-01-01")),

@@ -4,7 +4,7 @@ import pytest
 
 from enrollment.errors import NotFound, Refused
 from enrollment.log import events
-from enrollment.people import people, staff, throttle
+from enrollment.people import people, staff, throttle, visitors
 from enrollment.people.easy_pins import is_easy
 from tests.support.sites import ACTOR, ZONE, jump, kinds, local, opens, site_bytes
 
@@ -87,7 +87,7 @@ def test_a_pin_that_is_easy_to_guess_cannot_be_chosen(store):
 )
 def test_a_visitors_pin_ends_that_evening(store, arrival, end):
     store.now = lambda: local(arrival)
-    visitor, pin = people.add_visitor(store, ACTOR, "Guest", ZONE)
+    visitor, pin = visitors.add(store, ACTOR, "Guest", ZONE)
     assert visitor == people.get(store, visitor.key)
     assert (visitor.valid_until, len(pin), visitor.id.isdigit()) == (local(end), 6, True)
     assert opens(store, visitor.id, pin) == visitor.key

@@ -5,7 +5,7 @@ import pytest
 from enrollment.access import groups
 from enrollment.errors import Conflict, Refused
 from enrollment.log import audit
-from enrollment.people import people
+from enrollment.people import people, visitors
 from enrollment.people.actor import Actor, Role
 from enrollment.privacy import retention
 from enrollment.roster import lapses, terms
@@ -23,7 +23,7 @@ def test_an_import_is_previewed_repeatable_and_logged(store):
     ada = enroll(store, "1", name="Ada")
     people.edit(store, ACTOR, ada.key, valid_until=local("2030-01-01"))
     absent = enroll(store, "3")
-    people.add_visitor(store, ACTOR, "Guest", ZONE)
+    visitors.add(store, ACTOR, "Guest", ZONE)
     file = "ID,Name,Until,Consent\n1,Ada King,,yes\n2,Bob,,yes"
 
     assert review(store, file).plan.summary == "1 new, 1 changed, 0 unchanged, 1 not in the file"
@@ -89,7 +89,7 @@ def test_only_what_was_shown_is_imported(store):
 @on_sqlite
 def test_one_bad_line_imports_nothing(store):
     people.add(store, ACTOR, "007", card=5)
-    people.add_visitor(store, ACTOR, "Courier", ZONE, id="901")
+    visitors.add(store, ACTOR, "Courier", ZONE, id="901")
     for line, cause in [
         ("7,,", "leading zeros"),
         ("2,5,", "also belongs"),

@@ -13,7 +13,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from enrollment import times
 from enrollment.access import groups
 from enrollment.errors import Refused
-from enrollment.people import people
+from enrollment.people import people, visitors
 from enrollment.roster import roster
 from tests.support.sites import ACTOR, ZONE, import_file, local, review
 
@@ -231,6 +231,6 @@ def test_an_export_imports_back(store):
         store, ACTOR, "007", name='=1+1;"x", y', groups=["Lab", "-Night"], valid_until=local("2030-01-01")
     )
     people.add(store, ACTOR, "@2", name="'=quoted", card=0, valid_from=local("2030-01-01 08:30"))
-    people.add_visitor(store, ACTOR, "Courier", ZONE)
+    visitors.add(store, ACTOR, "Courier", ZONE)
     import_file(store, "ID,Status\n3,left")
     assert len(review(store, "".join(roster.csv_lines(store, ZONE))).plan.unchanged) == 4

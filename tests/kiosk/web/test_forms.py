@@ -10,7 +10,7 @@ from enrollment.access import groups, lockdown
 from enrollment.access.groups import Group
 from enrollment.errors import Conflict
 from enrollment.log import events
-from enrollment.people import people, staff, tokens
+from enrollment.people import people, staff, tokens, visitors
 from enrollment.privacy import erasure, holds
 from tests.kiosk.web.conftest import staffed
 from tests.support.client import PASSWORD, Client, fields, words
@@ -85,7 +85,7 @@ def test_a_stale_form_keeps_what_was_typed_and_hides_nothing_of_a_colleagues(sit
 
 
 def test_cancel_on_a_warning_saves_nothing_and_goes_back_to_what_was_typed(site, desk, colleague):
-    visitor, _ = people.add_visitor(site.store, ACTOR, "Guest", UTC, valid_until=FUTURE, groups=["Lab"])
+    visitor, _ = visitors.add(site.store, ACTOR, "Guest", UTC, valid_until=FUTURE, groups=["Lab"])
     address = f"/desk/people/{visitor.key}"
     question = desk.press(address, "Save", name="Guest of honour", valid_until="", valid_until_time="")
     colleague.press(address, "Save", groups=["Yard"])
@@ -212,7 +212,7 @@ def test_a_yes_to_one_hold_is_no_yes_to_the_next(site, desk):
 
 
 def test_the_desk_and_the_commands_give_the_same_warnings(site, desk):
-    visitor, _ = people.add_visitor(site.store, ACTOR, "Guest", UTC, valid_until=FUTURE)
+    visitor, _ = visitors.add(site.store, ACTOR, "Guest", UTC, valid_until=FUTURE)
     groups.add_holiday(site.store, ACTOR, date(2040, 5, 1), "May Day")
     for warning, form, command in [
         (

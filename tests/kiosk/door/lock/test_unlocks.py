@@ -12,7 +12,7 @@ from enrollment.access import clock, lockdown
 from enrollment.access.orders import Order, Verb
 from enrollment.errors import Refused
 from enrollment.log import alarms
-from enrollment.people import people
+from enrollment.people import people, visitors
 from kiosk.daemon import site_link
 from kiosk.door.health import Part
 from kiosk.door.lock import controller
@@ -122,7 +122,7 @@ def test_a_kiosk_that_was_frozen_does_not_unlock_again(site, door, monkeypatch):
 
 
 def test_unlock_hours_wait_for_a_permitted_person_and_stay_ended_through_a_restart(site):
-    visitor, pin = people.add_visitor(site.store, ACTOR, "Guest", ZoneInfo(NOON))
+    visitor, pin = visitors.add(site.store, ACTOR, "Guest", ZoneInfo(NOON))
     people.suspend(site.store, ACTOR, site.add_with_pin("2", PIN).key)
     with site.in_process() as door:
         assert "through the night" in site.cli("doors", "hours", "main", "Mon-Sun 9:00-5:00").stderr
