@@ -72,15 +72,15 @@ def test_an_old_page_does_not_bring_a_group_back(site, desk, colleague):
 
 
 def test_a_stale_form_keeps_what_was_typed_and_hides_nothing_of_a_colleagues(site, desk, colleague):
-    person, address = someone(site, name="Ann", groups=["Everyone", "Lab"])
+    person, address = someone(site, name="Bea", groups=["Everyone", "Lab"])
     old = desk.get(address)
     colleague.press(address, "Save", groups=["Everyone"], card="7001", valid_from="2020-01-01")
-    typed = {"name": "Ann Lee", "card": "7002", "valid_until": "2099-01-01", "valid_until_time": "12:00"}
+    typed = {"name": "Bea Roy", "card": "7002", "valid_until": "2099-01-01", "valid_until_time": "12:00"}
     again = desk.press(old, "Save", groups=["Lab", "Yard"], **typed)
     assert STALE in words(again) and "You had typed: 7002" in words(again)
     desk.press(again, "Save")
     saved = people.get(site.store, person.key)
-    assert (saved.name, saved.card, saved.groups) == ("Ann Lee", 7001, ("Yard",))
+    assert (saved.name, saved.card, saved.groups) == ("Bea Roy", 7001, ("Yard",))
     assert saved.valid_from and saved.valid_until == datetime(2099, 1, 1, 12, tzinfo=site.settings.site.zone)
 
 
