@@ -107,8 +107,10 @@ def _empty_glass(test: ScannerTest) -> Iterator[Finding]:
         return
     one, other = pictures
     light, brightest = np.percentile(one, [50, 95])
-    advice = "Room light reaches the glass, or a lid lies on it. Fit a hood that is matt black inside."
-    yield Finding("Light", f"{light:.0f} of 255, and up to {brightest:.0f}", advice * bool(brightest > LIT))
+    in_grey = any(look.scan and look.scan.pixels.ndim == 2 for look in test.empty)
+    advice = "A grey scan needs a dark background. Scan in colour, or fit a hood that is matt black inside."
+    too_bright = in_grey and bool(brightest > LIT)
+    yield Finding("Light", f"{light:.0f} of 255, and up to {brightest:.0f}", advice * too_bright)
 
     noise = float(np.std(one.astype(float) - other) / np.sqrt(2))
     advice = "Noise hides fine creases. Shade the glass from flickering lamps, or try a higher resolution."

@@ -53,7 +53,8 @@ def dusty():
     [
         (MadeUpBench(GOOD), [], False),
         (MadeUpBench(GOOD, presses=1, seconds=40), ["Pass", "Button"], True),
-        (MadeUpBench([lit(1, 120, 5), lit(2, 120, 5), *GOOD[2:]]), ["Light", "Noise"], False),
+        (MadeUpBench([lit(1, 120, 5), lit(2, 120, 5), *GOOD[2:]]), ["Noise"], False),
+        (MadeUpBench([lit(1, 120)[..., 0], lit(2, 120)[..., 0], *GOOD[2:]]), ["Picture", "Light"], False),
         (MadeUpBench([dusty(), dusty(), hand(1, 0), hand(2, 0), hand(3, 0)]), ["Dirt", "Matching"], True),
         (MadeUpBench([hand(1, 0), *[DARK] * 4]), ["Empty glass", "Placements"], True),
     ],
