@@ -15,7 +15,7 @@ from kiosk.web.screen import screen
 from kiosk.web.server import apps
 from tests.kiosk.web.conftest import staffed
 from tests.support.client import PASSWORD, Client, fields, words
-from tests.support.harness import ACTOR
+from tests.support.harness import ACTOR, until
 
 ROUTES = [
     (method.upper(), path)
@@ -32,6 +32,7 @@ def site(tmp_path_factory):
     with staffed(tmp_path_factory.mktemp("site")) as site, site.in_process() as site.door:
         staff.add(site.store, ACTOR, "clerk", PASSWORD)
         site.key = people.add(site.store, ACTOR, "1").key
+        until(lambda: site.events("started") and site.events("door_registered"))  # they may follow "ready"
         yield site
 
 
