@@ -22,7 +22,8 @@ def demo(
     ] = None,
 ) -> None:
     """Run the real door on generated hands. Needs no hardware and no config, and keeps nothing."""
-    for number in (signal.SIGTERM, signal.SIGHUP):  # leave as on Ctrl-C, which cleans up
+    # Leave as on Ctrl-C, which cleans up. SIGINT is named too: a script's background job starts deaf to it.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     typer.echo("Making a temporary site, with a folder for a scanner and a simulated relay board.")
 

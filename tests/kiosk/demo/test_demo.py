@@ -86,7 +86,7 @@ def test_a_newcomer_is_enrolled_and_let_in_from_the_page(tab, tmp_path_factory):
 
         assert list(temporary.iterdir())
         demo.send_signal(signal.SIGINT)
-        assert demo.wait() == 0
+        assert demo.wait(60) == 0
         assert not list(temporary.iterdir())
 
 
