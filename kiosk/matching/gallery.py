@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from kiosk.matching import ica
-from kiosk.matching.matchers import MATCHERS, Found, Indices
+from kiosk.matching.matchers import MATCHERS, Flags, Found, Indices
 from kiosk.matching.scores import Matcher, Scores
 from kiosk.matching.template import Template, stack
 
@@ -80,7 +80,7 @@ class Gallery:
         others = np.ones(len(self), bool)
         others[self._scans_of.get(without or "", [])] = False
         searches = [
-            self._matcher.looks(reading, self.entries, self._index, others & (self._left == reading["left"]))
+            self._looks(reading, others, self._matcher.handicap if reading is not template else 0)
             for reading in template.readings
         ]
         best: dict[str, float] = {}
@@ -96,6 +96,11 @@ class Gallery:
         """One try at each of these scans, or at all, whatever their side: no turn, and no second reading."""
         scans = np.arange(len(self)) if scans is None else scans
         return self._matcher.compare(template, self.entries, scans) if len(scans) else np.empty(0)
+
+    def _looks(self, reading: Template, eligible: Flags, handicap: float) -> Iterator[Found]:
+        same_side = eligible & (self._left == reading["left"])
+        for scans, found in self._matcher.looks(reading, self.entries, self._index, same_side):
+            yield scans, found - handicap
 
     @cached_property
     def _scans_of(self) -> dict[str, list[int]]:

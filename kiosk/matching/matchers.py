@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,10 @@ LOOKS = (
 @dataclass(frozen=True)
 class FusedMatcher:
     basis: ica.Basis | None
+    # What is taken off the score of a less likely try: a turned palm, or the other side. A stranger then
+    # gains only an eighth of a try from it, so the bound need not ask much more of everyone's first try.
+    handicap: ClassVar[float] = 0.009
+    turns: ClassVar[int] = len(TURNS) - 1
 
     def index(self, records: NDArray[Any]) -> NDArray[Any]:
         """What a search reads of every scan."""
@@ -70,7 +74,8 @@ class FusedMatcher:
         for look in LOOKS:
             finalists = _shortlist(probes[look.turn], look, entries, index, left[look.turn])
             if len(finalists):
-                yield finalists, self._scores(probes[look.turn], entries, finalists)
+                found = self._scores(probes[look.turn], entries, finalists)
+                yield finalists, found - (self.handicap if look.turn else 0)
             left[look.turn] = left[look.turn][~np.isin(left[look.turn], finalists)]
 
     def compare(self, template: Template, entries: Sequence[Enrolled], scans: Indices) -> Scores:
@@ -96,6 +101,8 @@ class ShapeMatcher:
     """Without a basis it scores everyone -1."""
 
     basis: ica.Basis | None
+    handicap: ClassVar[float] = 0.05
+    turns: ClassVar[int] = 0
 
     def index(self, records: NDArray[Any]) -> NDArray[Any]:
         return self.basis.project(ica.appearance(records)) if self.basis else np.empty((len(records), 0))

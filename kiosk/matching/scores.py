@@ -19,8 +19,11 @@ Scores = NDArray[np.float64]
 
 STRETCH_COSTS = (4, 6)  # standard deviations; see `elastic.best_total`
 # From the patches' total to a score. The first stretch holds every threshold; the last ends at perfection.
-TOTALS, SCORES = (0, 172, 762), (0.0215, 0.3007, 1)
-CHANCE = 0.075  # creases score this for few strangers; only what lies above it is evidence
+TOTALS, SCORES = (0, 172, 762), (0.0247, 0.3039, 1)
+CHANCE = 0.078  # creases score this for few strangers; only what lies above it is evidence
+# Fingers of the same size, as 1 stranger in 50 has, add this much. The built-in tail allows for it.
+SIZE_BONUS = 0.013
+SAME_SIZE, OTHER_SIZE, UNSEEN_SIZE = 0.03, 0.045, 0.1  # differences in the logarithms of their measures
 SHAPE_GAIN = 0.5  # the most by which ICA2 can enlarge or shrink the creases' evidence
 FULL_SHAPE_SCORE = 30  # standard deviations of chance that score 1
 
@@ -61,13 +64,20 @@ class Probe:
         return Windows.of(self.sheet, self.template["clarity"] / np.float32(CLARITY_UNIT))
 
     def crease_scores(self, records: NDArray[Any]) -> Scores:
-        """Against each of the stacked templates."""
+        """Against each of the stacked templates. The fingers' size helps only where the creases are alike."""
         sheets, clarity = creases.unpack(records["creases"]), records["clarity"] / np.float32(CLARITY_UNIT)
         agreement = self._windows.agreement(sheets, clarity)
         glass.ignore_marks(agreement, self.frame, self.template["imprint"], records)
         by_blend = elastic.best_total(agreement.reshape(-1, *agreement.shape[2:]), STRETCH_COSTS)
         total = by_blend.reshape(agreement.shape[:2]).max(axis=1)
-        return np.interp(total, TOTALS, SCORES)
+        score = np.interp(total, TOTALS, SCORES)
+        bonus = SIZE_BONUS * _size_likeness(self.template["fingers"], records["fingers"])
+        return np.minimum(score + (score - CHANCE).clip(0, bonus), 1)
+
+
+def _size_likeness(own: NDArray[np.float32], others: NDArray[np.float32]) -> Scores:
+    gaps = np.where(np.minimum(own, others) > 0, np.abs(own - others), UNSEEN_SIZE)
+    return np.interp(gaps.mean(axis=(1, 2)), (SAME_SIZE, OTHER_SIZE), (1, 0))
 
 
 def shape_scores(probe: ica.Vectors, coefficients: ica.Vectors) -> Scores:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kiosk.matching import creases, glass, shortlist
 from kiosk.vision import anatomy, canvas
 from kiosk.vision.hand import Hand, Side
+from kiosk.vision.outline.fingers import Finger
 from kiosk.vision.pose import DIRECTIONS, PROTO_PIVOTS
 
 # Raise this with any change to vision or to this record. Sites then rebuild templates from their kept scans.
@@ -27,6 +28,7 @@ RECORD = np.dtype(
         ("version", "<u2"),
         ("left", "<u2"),
         ("place", "<c8", 3),  # where on the glass the sheet lay: the origin and the axes of its frame
+        ("fingers", "<f4", (4, 2)),  # logarithms of length and width in px; 0 where not seen
         ("imprint", glass.IMPRINT),
         ("clarity", "u1", (creases.ROWS, creases.COLUMNS)),
         ("sketch", "<u8", shortlist.SKETCH_WORDS),
@@ -66,11 +68,12 @@ class Template:
     def from_bytes(cls, data: bytes) -> "Template":
         if len(data) != RECORD.itemsize:
             raise TemplateError(f"a template has {RECORD.itemsize} bytes, not {len(data)}")
-        version, left, place, *_ = np.frombuffer(data, RECORD)[0].item()
+        version, left, place, fingers, *_ = np.frombuffer(data, RECORD)[0].item()
         if version != PIPELINE_VERSION:
             raise TemplateError(f"the template is from pipeline {version}, not {PIPELINE_VERSION}")
         origin, *axes = map(abs, place.tolist())
-        if left > 1 or not origin < MAX_PLACE or not all(abs(axis - creases.CELL) < 0.01 for axis in axes):
+        placed = origin < MAX_PLACE and all(abs(axis - creases.CELL) < 0.01 for axis in axes)
+        if left > 1 or not placed or not all(0 <= size < 10 for size in fingers.ravel().tolist()):
             raise TemplateError("the template is damaged")
         return cls(bytes(data))
 
@@ -87,6 +90,7 @@ def make_template(hand: Hand) -> Template:
         PIPELINE_VERSION,
         hand.side == "left",
         (hand.corner + frame.origin, frame.x_axis, frame.y_axis),
+        [_finger_size(finger) for finger in hand.skeleton.fingers[1:]],
         glass.take_imprint(hand, frame),
         np.rint(clarity * CLARITY_UNIT),
         shortlist.sketches(sheet)[0],
@@ -102,6 +106,10 @@ def make_template(hand: Hand) -> Template:
 def stack(templates: list[Template]) -> NDArray[Any]:
     """Many templates as one array, to be read by field."""
     return np.frombuffer(b"".join(template.data for template in templates), RECORD)
+
+
+def _finger_size(finger: Finger) -> NDArray[np.float64]:
+    return np.zeros(2) if finger.cut or finger.width is None else np.log1p([finger.length, finger.width])
 
 
 @cache

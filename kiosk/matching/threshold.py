@@ -8,14 +8,11 @@ import numpy as np
 
 from kiosk.matching.curves import equal_error
 from kiosk.matching.gallery import Gallery
-from kiosk.matching.matchers import TURNS
+from kiosk.matching.matchers import MATCHERS
 from kiosk.matching.model import MIN_PEOPLE, Model, Task
 from kiosk.matching.scores import Matcher
 
-# The bound is for a whole attempt, so it is charged for every try that a stranger's hand gets at one scan.
-SEARCH_TRIES: dict[Matcher, int] = {"fused": len(TURNS), "ica2": 1}
-PICTURES, SIDES = 2, 2  # a band and then the whole glass; each read as a left hand and as a right
-TRIES = {matcher: PICTURES * SIDES * tries for matcher, tries in SEARCH_TRIES.items()}
+PICTURES = 2  # that one attempt may be matched on: a band, and then the whole glass
 SITE_QUANTILE = 0.9  # a site's scores are trusted this far out; beyond, fitted tails are too hopeful
 SAME_HAND_RATE = 1e-6  # two people who agree past this stranger rate are one hand, and no part of the curve
 
@@ -27,15 +24,26 @@ class Tail:
     anchor: float
     slope: float
 
-    def threshold(self, scans: int, rate: float) -> float:
+    def threshold(self, scans: float, rate: float) -> float:
         return self.anchor + self.slope * math.log(0.01 * max(scans, 1) / rate)
 
-    def rate(self, scans: int, threshold: float) -> float:
+    def rate(self, scans: float, threshold: float) -> float:
         return math.exp(min(0, math.log(0.01 * max(scans, 1)) + (self.anchor - threshold) / self.slope))
 
 
 # Each lies above the tails of every set of real hands that we have: see docs/recognition.md.
-TAILS: dict[Matcher, Tail] = {"fused": Tail(0.0743, 0.0043), "ica2": Tail(0.1, 0.024)}
+TAILS: dict[Matcher, Tail] = {"fused": Tail(0.0805, 0.0043), "ica2": Tail(0.1, 0.024)}
+
+
+def _search_tries(matcher: Matcher) -> float:
+    """What one search is worth to a stranger, in plain tries at each scan: turned, and as either side."""
+    share = math.exp(-MATCHERS[matcher].handicap / TAILS[matcher].slope)
+    return (1 + share * MATCHERS[matcher].turns) * (1 + share)
+
+
+# The bound is for a whole attempt, so it is charged for every try.
+SEARCH_TRIES = {matcher: _search_tries(matcher) for matcher in TAILS}
+TRIES = {matcher: PICTURES * tries for matcher, tries in SEARCH_TRIES.items()}
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ def test_a_site_tightens_the_bound_only_from_fifty_people_and_never_loosens_it()
 def test_a_loose_number_is_refused_with_its_meaning():
     chosen = threshold(Model(), 0.09)
     assert chosen.value == chosen.bound
-    assert "1 stranger in 53," in chosen.refusal
+    assert "1 stranger in 54," in chosen.refusal
     assert "Higher is stricter" in chosen.refusal
     assert threshold(Model(), 0.3).value == 0.3
 

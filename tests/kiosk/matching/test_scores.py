@@ -67,6 +67,18 @@ def test_marks_on_the_glass_do_not_make_strangers_alike():
     assert found.diagonal().min() > 0.9, "a hand that has not moved still matches itself"
 
 
+def test_the_size_of_the_fingers_adds_to_the_creases_and_is_nothing_alone():
+    def scored(other, fingers):
+        record = stack([other]).copy()
+        record["fingers"] = fingers
+        return Probe(generated(1)).crease_scores(record)[0]
+
+    same, larger = generated(1)["fingers"], generated(1)["fingers"] + 0.1
+    assert scored(generated(1, 1), same) - scored(generated(1, 1), larger) == pytest.approx(scores.SIZE_BONUS)
+    assert scored(generated(1, 1), 0) == scored(generated(1, 1), larger)
+    assert scored(generated(2), same) == scored(generated(2), larger)
+
+
 def test_the_chains_find_what_trying_every_shift_finds():
     chain, costs = np.random.default_rng(0).normal(0, 5, (3, 5, 5, 1)).astype(np.float32), (2, 3)
     shifts = list(np.ndindex(5, 5))
@@ -123,7 +135,7 @@ def test_a_template_comes_back_from_its_bytes():
     assert template.side == "left"
 
 
-@pytest.mark.parametrize(("field", "value"), [("left", 2), ("place", 0), ("place", 2000)])
+@pytest.mark.parametrize(("field", "value"), [("left", 2), ("fingers", 10), ("place", 0), ("place", 2000)])
 def test_an_impossible_size_is_refused(field, value):
     record = stack([generated(1)]).copy()
     record[field] = value
