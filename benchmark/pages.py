@@ -37,6 +37,7 @@ PAGES = (
     "/desk/attendance?since={day}&person=7",
     "/desk/access/group",
     "/desk/access/group?edit=Everyone",
+    "/desk/access/history?door=door+1&since={day}",
     "/desk/access",
     "/desk/enrol",
     "/desk/import",

@@ -1,14 +1,15 @@
 """Who could enter a door in a past period: today's rights, wound back through the log's old values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, tzinfo
 from functools import cache, cached_property
+from itertools import count, islice
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, func, select, true, union
+from sqlalchemy import ColumnElement, func, select, true
 
 from enrollment import times
 from enrollment.access import groups, schedules
@@ -22,7 +23,6 @@ from enrollment.log.changes import Change
 from enrollment.log.events import pseudonym, spelling
 from enrollment.people import people, rights
 from enrollment.people.rights import Rights
-from enrollment.text import fold_accents
 
 # Each of these has a `change`. Where one has none, the log cannot say what was true before it.
 CHANGES_OF_RIGHTS = (
@@ -30,6 +30,8 @@ CHANGES_OF_RIGHTS = (
     *(Action.ERASED, Action.PERSON_DROPPED, Action.RULES_CHANGED, Action.RESTORED, Action.EVENTS_EXPIRED),
 )
 PLACE = events.c.id + 0  # as the bare id, it has the query planner walk the whole log
+WHOSE = events.c.person + ""  # likewise, all that each person ever did
+BATCH = 2000  # the most people who are recalled at once
 RIGHTS, GROUP = TypeAdapter(Rights), TypeAdapter(Group)
 
 T = TypeVar("T")
@@ -51,12 +53,12 @@ class Holder:
     id: str  # a pseudonym once they are erased
     name: str | None  # None once they are erased
     spans: tuple[Span, ...]
-    entries: int  # how often the door let them in
+    entries: int = 0  # how often the door let them in
 
 
 @dataclass(frozen=True)
 class Answer:
-    holders: list[Holder]  # in order of name
+    holders: list[Holder]  # in order of name, the erased last
     unsure_before: datetime | None  # the log lacks the values of earlier changes
 
 
@@ -79,15 +81,15 @@ class Timeline(Generic[T]):
 
 
 class Past:
-    """The rules, and the rights of those who may have had a door, from some moment until now."""
+    """The rules from some moment until now, and the rights of the people who have been recalled."""
 
-    def __init__(self, tx: Transaction, door: str, since: datetime, zone: tzinfo) -> None:
+    def __init__(self, tx: Transaction, since: datetime, zone: tzinfo) -> None:
         self.people: dict[str, Timeline[Rights]] = defaultdict(Timeline)
         self.unsure_before = since
         self._groups: dict[str, Timeline[Group]] = defaultdict(Timeline)
         self._schedules: dict[str, Timeline[str]] = defaultdict(Timeline)
         self._holidays: dict[date, Timeline[bool]] = defaultdict(Timeline)
-        self._zone = zone
+        self._tx, self._since, self._zone = tx, since, zone
         self.given = cache(self._given)  # most people share their groups and their period
         for group in groups.load(tx, true()):
             self._groups[group.name].today = group
@@ -95,19 +97,41 @@ class Past:
             self._schedules[name].today = hours
         for day in tx.db.scalars(select(schema.holidays.c.day)):
             self._holidays[day].today = True
-        self._wind_back(tx, since)
+        self._wind_back(events.c.person.is_(None) | events.c.change.is_(None))
 
-        giving = [name for name in self._groups if self.given(name, door, since, tx.now)]
-        members = select(schema.memberships.c.person).where(schema.memberships.c.group_name.in_(giving))
-        changed = select(events.c.person).where(_changes_since(since))
-        found = people.load(tx, schema.people.c.key.in_(union(members, changed)))
-        self.roster = {person.key: person for person in found}
+    def candidates(self, door: str, size: int) -> Iterator[Sequence[str]]:
+        """The keys of those who may have had the door, in batches, in the order of an answer."""
+        tx, roster, memberships = self._tx, schema.people.c, schema.memberships
+        giving = [name for name in self._groups if self.given(name, door, self._since, tx.now)]
+        theirs = select(memberships).where(memberships.c.person == roster.key)
+        is_member = theirs.where((memberships.c.group_name + "").in_(giving)).exists()  # one look-up each
+        changed = select(events.c.person).where(
+            _changes_since(self._since), events.c.kind != Action.PERSON_ADDED, events.c.person.is_not(None)
+        )
+        by_code_point = "C" if tx.db.dialect.name == "postgresql" else "BINARY"
+        present = select(roster.key).where(is_member | roster.key.in_(changed))
+        erased = changed.where(~select(roster.key).where(roster.key == events.c.person).exists())
+        for query in (
+            present.order_by(roster.folded_name.collate(by_code_point), roster.id.collate(by_code_point)),
+            erased.group_by(events.c.person).order_by(events.c.person.collate(by_code_point)),
+        ):
+            for first in count(0, size):
+                if keys := tx.db.scalars(query.offset(first).limit(size)).all():
+                    yield keys
+                if len(keys) < size:
+                    break
+
+    def recall(self, keys: Sequence[str]) -> dict[str, people.Person]:
+        """Adds these to `people`, and returns those of them who are not erased."""
+        self._wind_back(WHOSE.in_(keys))
+        found = people.load(self._tx, schema.people.c.key.in_(keys))
         for person in found:
             self.people[person.key].today = rights.of(person)
+        return {person.key: person for person in found}
 
-    def _wind_back(self, tx: Transaction, since: datetime) -> None:
-        found = select(events.c.time, events.c.person, events.c.change).where(_changes_since(since))
-        for when, key, stored in tx.db.execute(found.order_by(PLACE)):
+    def _wind_back(self, which: ColumnElement[bool]) -> None:
+        found = select(events.c.time, events.c.person, events.c.change).where(_changes_since(self._since))
+        for when, key, stored in self._tx.db.execute(found.where(which).order_by(PLACE)):
             if change := Change.decode(stored):
                 try:
                     self._note(when, key, change)
@@ -156,21 +180,40 @@ class Past:
         return kept
 
 
-def who_could_enter(store: Store, door: str, since: datetime, until: datetime | None, zone: tzinfo) -> Answer:
+def who_could_enter(
+    store: Store,
+    door: str,
+    since: datetime,
+    until: datetime | None,
+    zone: tzinfo,
+    *,
+    offset: int = 0,
+    limit: int | None = None,
+) -> Answer:
     """By their rights alone: whether or not they had a hand or a PIN, and lockdowns and unlocks aside."""
+    stop = None if limit is None else offset + limit
     with store.reading() as tx:
         until = min(until or tx.now, tx.now)
         if until <= since:
             raise Refused("The period must start in the past, and before it ends.")
-        past, entries = Past(tx, door, since, zone), _entries(tx, door, since, until)
-    holders = []
-    for key, timeline in past.people.items():
-        person = past.roster.get(key)
-        if spans := _spans(past, timeline, door, max(since, person.created) if person else since, until):
-            id, name = (person.id, person.name) if person else (pseudonym(key), None)
-            holders.append(Holder(key, id, name, spans, entries.get(key, 0)))
-    holders.sort(key=lambda holder: (holder.name is None, fold_accents(holder.name or ""), holder.id))
+        past = Past(tx, since, zone)
+        found = list(islice(_holders(past, door, since, until, min(stop or BATCH, BATCH)), offset, stop))
+        entries = _entries(
+            tx, None if limit is None else [holder.key for holder in found], door, since, until
+        )
+    holders = [replace(holder, entries=entries.get(holder.key, 0)) for holder in found]
     return Answer(holders, past.unsure_before if past.unsure_before > since else None)
+
+
+def _holders(past: Past, door: str, since: datetime, until: datetime, batch: int) -> Iterator[Holder]:
+    for keys in past.candidates(door, batch):
+        roster = past.recall(keys)
+        for key in keys:
+            person = roster.get(key)
+            start = max(since, person.created) if person else since
+            if spans := _spans(past, past.people[key], door, start, until):
+                id, name = (person.id, person.name) if person else (pseudonym(key), None)
+                yield Holder(key, id, name, spans)
 
 
 def _changes_since(since: datetime) -> ColumnElement[bool]:
@@ -201,11 +244,18 @@ def _spans(
     return tuple(sorted(joined, key=lambda span: span.since))
 
 
-def _entries(tx: Transaction, door: str, since: datetime, until: datetime) -> dict[str, int]:
+def _entries(
+    tx: Transaction, keys: list[str] | None, door: str, since: datetime, until: datetime
+) -> dict[str, int]:
+    """Of these people, or of everyone."""
+    name = spelling(tx, door)
+    if keys is None:
+        which = (events.c.door == name) & (events.c.kind == Outcome.GRANTED)
+    else:  # with the bare door and kind, the query planner would walk everyone's entries
+        which = (
+            events.c.person.in_(keys) & (events.c.door + "" == name) & (events.c.kind + "" == Outcome.GRANTED)
+        )
     grants = select(events.c.person, func.count().label("times")).where(
-        events.c.door == spelling(tx, door),
-        events.c.kind == Outcome.GRANTED,
-        events.c.time >= since,
-        events.c.time < until,
+        which, events.c.time >= since, events.c.time < until
     )
     return {row.person: row.times for row in tx.db.execute(grants.group_by(events.c.person))}

@@ -27,8 +27,9 @@ class Question(Fields):
 
 @router.get("")
 def who_could_enter(desk: AnyStaff, asked: Asked[Question]) -> Response:
+    offset = (asked.page - 1) * PAGE_SIZE
     try:
-        answer = _answer(desk, asked) if asked.door else None
+        answer = _answer(desk, asked, offset, PAGE_SIZE + 1) if asked.door else None
     except Refused as refusal:
         desk, answer = desk.refused(refusal), None
     return desk.page(
@@ -47,11 +48,12 @@ def export(desk: Admin, asked: Posted[Question]) -> Response:
     return download(f"who-could-enter-{asked.door}.csv", "text/csv", lines)
 
 
-def _answer(desk: DeskRequest, asked: Question) -> history.Answer:
+def _answer(desk: DeskRequest, asked: Question, offset: int = 0, limit: int | None = None) -> history.Answer:
     if not (since := desk.read_time(asked.since)):
         raise Refused("Say when the period starts.")
+    until = desk.read_time(asked.until, end=True)
     return history.who_could_enter(
-        desk.store, asked.door, since, desk.read_time(asked.until, end=True), desk.zone
+        desk.store, asked.door, since, until, desk.zone, offset=offset, limit=limit
     )
 
 

@@ -64,6 +64,31 @@ def test_who_could_enter_the_server_room_in_march(store):
         could_enter(store, local("2031-01-01"), None)
 
 
+def test_the_pages_joined_together_are_the_whole_answer(store, monkeypatch):
+    def holders(**part):
+        return history.who_could_enter(store, "lab", *MARCH, ZONE, **part).holders
+
+    groups.save_group(on(store, "2030-01-01"), ACTOR, Group("Lab", ("lab",)))
+    names = dict(zip("aBcdefghi", ["Bo", "bo", "Zoë", "", "Émile", "Al", "Di", "Cy", "Ed"], strict=True))
+    keys = {id: people.add(store, ACTOR, id, name=name, groups=["Lab"]).key for id, name in names.items()}
+    people.suspend(store, ACTOR, keys["f"])
+    people.edit(on(store, "2030-03-10"), ACTOR, keys["g"], groups=[])
+    for id in "aacch":
+        events.record(store.at("lab"), "granted", person=keys[id])
+    for id in "hi":
+        erasure.erase(store, ACTOR, keys[id])
+    people.add(on(store, "2030-04-02"), ACTOR, "late", name="Bea", groups=["Lab"])
+
+    whole = holders()
+    assert [it.id for it in whole] == [*"dBagec", *sorted(events.pseudonym(keys[id]) for id in "hi")]
+    assert {it.key: it.entries for it in whole if it.entries} == {keys["a"]: 2, keys["c"]: 2, keys["h"]: 1}
+    monkeypatch.setattr(history, "BATCH", 2)
+    assert holders() == whole
+    for size in (1, 3, 8):
+        pages = [holders(offset=first, limit=size) for first in range(0, 10, size)]
+        assert pages == [whole[first : first + size] for first in range(0, 10, size)]
+
+
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_the_log_shows_old_and_new_values_and_signs_them(store):
     groups.save_group(store, ACTOR, Group("Lab", ("lab",)))
