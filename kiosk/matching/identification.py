@@ -48,6 +48,6 @@ def verify(gallery: Gallery, template: Template, owner: str, threshold: float) -
 
 
 def same_hand(one: Template, other: Template) -> bool:
-    """By creases alone, so that the answer depends on no roster."""
+    """By creases alone, so that the answer depends on no gallery."""
     gallery = Gallery(GalleryEntry("other", reading) for reading in other.readings)
     return isinstance(verify(gallery, one, "other", SAME_HAND), Match)

@@ -1,4 +1,4 @@
-"""What a site learns from its own roster: ICA2's basis, and the scores of the door's own decision."""
+"""What a site learns from its own hands: ICA2's basis, and the scores of the door's own decision."""
 
 import hashlib
 import io

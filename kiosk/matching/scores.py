@@ -1,4 +1,4 @@
-"""The two matchers' scores. Each keeps its meaning whatever the roster, and after a refit."""
+"""The two matchers' scores. Each keeps its meaning whatever the gallery, and after a refit."""
 
 import cmath
 import math

@@ -42,7 +42,7 @@ def vet(templates: Sequence[Template], owner: str | None, gallery: Gallery, thre
         for number, template in enumerate(templates)
         if number not in kept
     }
-    if gallery.matcher != "fused":  # ICA2 is blind on a small roster, and duplicates must not slip in then
+    if gallery.matcher != "fused":  # ICA2 is blind on a small site, and duplicates must not slip in then
         gallery = gallery.using("fused", None)
         threshold = TAILS["fused"].threshold(TRIES["fused"] * len(gallery), 1e-4)
     for number in kept:
