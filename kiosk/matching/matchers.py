@@ -79,10 +79,8 @@ class FusedMatcher:
             left[look.turn] = left[look.turn][~np.isin(left[look.turn], finalists)]
 
     def compare(self, template: Template, entries: Sequence[Enrolled], scans: Indices) -> Scores:
-        probe, batches = (
-            Probe(template),
-            np.split(scans, range(COMPARED_AT_ONCE, len(scans), COMPARED_AT_ONCE)),
-        )
+        probe = Probe(template)
+        batches = np.split(scans, range(COMPARED_AT_ONCE, len(scans), COMPARED_AT_ONCE))
         return np.concatenate([self._scores(probe, entries, batch) for batch in batches])
 
     def _scores(self, probe: Probe, entries: Sequence[Enrolled], scans: Indices) -> Scores:
